@@ -1,0 +1,28 @@
+"""Exact integer and rational coefficients of ``y = X b + w`` from very few precise samples."""
+
+from importlib import import_module
+from typing import Any
+
+# Names load on first use, so that importing the package costs nothing.
+_HOMES = {
+    "Fit": "recovery.fit",
+    "InputError": "errors",
+    "Status": "recovery.fit",
+    "plan": "paper.planning",
+    "solve": "recovery.solve",
+    "solve_many": "recovery.solve",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "paper":
+        return import_module(".paper", __name__)
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*_HOMES, "paper"})

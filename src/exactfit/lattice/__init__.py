@@ -1,0 +1,1 @@
+"""Lattice reduction, enumeration and exact products. Knows nothing of regression."""

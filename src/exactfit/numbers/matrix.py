@@ -1,0 +1,113 @@
+"""Matrices of balls: every entry is an exact midpoint and a radius that holds the true value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.object_]  # Python ints of any size
+Index: TypeAlias = slice | list[int] | NDArray[np.intp]
+
+ALL = slice(None)
+
+
+def _part(array: NDArray[Any], rows: Index, columns: Index) -> NDArray[Any]:
+    """Index an array that may be broadcast along its rows."""
+    return (array if len(array) == 1 else array[rows])[:, columns]
+
+
+@dataclass(frozen=True)
+class FloatMatrix:
+    """Entries held in float64, each within ``relative * |value| + absolute`` of the truth.
+
+    `relative` and `roundoff` have one entry per column; `absolute` is (1, columns) or full.
+    `roundoff` is the unit roundoff of the arithmetic that may have summed the column, or 0.
+    """
+
+    values: Floats
+    relative: Floats
+    absolute: Floats
+    roundoff: Floats
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.values.shape[0], self.values.shape[1]
+
+    @property
+    def is_exact(self) -> bool:
+        return not (self.relative.any() or self.absolute.any())
+
+    def take(self, rows: Index = ALL, columns: Index = ALL) -> FloatMatrix:
+        return FloatMatrix(
+            self.values[rows][:, columns],
+            self.relative[columns],
+            _part(self.absolute, rows, columns),
+            self.roundoff[columns],
+        )
+
+    def rational(self) -> RationalMatrix:
+        """The same balls in integers. Costs a Python object per entry."""
+        radii = self.relative * np.abs(self.values) + self.absolute
+        radii = np.where(radii > 0, np.nextafter(radii * (1 + 2.0**-51), np.inf), 0.0)
+        mantissas, exponents = np.frexp(np.stack([self.values, radii]))
+        whole = np.ldexp(mantissas, 53).astype(np.int64)
+        exponents = np.where(whole == 0, 0, exponents - 53)
+        lowest = np.minimum(exponents.min(axis=(0, 1)), 0)
+        numerators, spreads = whole.astype(object) << (exponents - lowest).astype(object)
+        denominators = (1 << (-lowest).astype(object))[None, :]
+        with np.errstate(divide="ignore"):
+            return RationalMatrix(numerators, denominators, spreads, np.log2(self.roundoff))
+
+
+@dataclass(frozen=True)
+class RationalMatrix:
+    """Entries ``numerators / denominators``, each within ``radii / denominators`` of the truth.
+
+    All three hold Python ints. `denominators` (positive) and `radii` are (1, columns) or full.
+    `log2_roundoff` is per column: as in `FloatMatrix`, with minus infinity for none.
+    """
+
+    numerators: Integers
+    denominators: Integers
+    radii: Integers
+    log2_roundoff: Floats
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.numerators.shape[0], self.numerators.shape[1]
+
+    @property
+    def is_exact(self) -> bool:
+        return not self.radii.any()
+
+    def take(self, rows: Index = ALL, columns: Index = ALL) -> RationalMatrix:
+        return RationalMatrix(
+            self.numerators[rows][:, columns],
+            _part(self.denominators, rows, columns),
+            _part(self.radii, rows, columns),
+            self.log2_roundoff[columns],
+        )
+
+    def rational(self) -> RationalMatrix:
+        return self
+
+    def midpoints(self) -> NDArray[np.object_]:
+        """The midpoints as Fractions."""
+        return np.frompyfunc(Fraction, 2, 1)(self.numerators, self.denominators)
+
+
+Matrix: TypeAlias = FloatMatrix | RationalMatrix
+
+
+@dataclass(frozen=True)
+class Data:
+    """What a user passed as a matrix or a vector (one column), read exactly."""
+
+    real: Matrix
+    imaginary: Matrix | None = None
+    names: tuple[str, ...] | None = None

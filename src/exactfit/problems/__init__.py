@@ -1,0 +1,1 @@
+"""Other problems, each a thin layer on the solver."""

@@ -1,0 +1,1 @@
+"""From a regression problem to a lattice, to candidates, to a verdict."""
