@@ -1,1 +1,39 @@
-"""The command line."""
+"""The command line: tables in, reports out.
+
+A subcommand is a module with a `command` function and one line in `app`. It takes its common
+options from `options`, reads files with `tables.read_table` or `regression.load`, and prints with
+`report`. It imports NumPy and the solver inside `command`, so that --help stays instant. It raises
+InputError for bad input and ``typer.Exit(1)`` when it has no result; `main` does the rest.
+"""
+
+import sys
+from collections.abc import Sequence
+
+from exactfit.errors import InputError
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command and exit; what a user can cause ends in a message, not a traceback."""
+    try:
+        _run(arguments)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+
+
+def _run(arguments: Sequence[str] | None) -> None:
+    from exactfit.cli import report
+    from exactfit.cli.app import app
+
+    report.tolerate_any_character()
+    try:
+        app(arguments, prog_name="exactfit")
+    except (InputError, ImportError) as error:
+        report.complain(report.with_flags(str(error)))
+    except OSError as error:
+        report.complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        report.complain("the problem does not fit in memory; use fewer rows or columns")
+    sys.exit(BAD_INPUT)

@@ -1,0 +1,62 @@
+"""Options that several subcommands share, as annotations for their parameters."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+File = Annotated[
+    str,
+    Argument(
+        metavar="FILE",
+        help="A table with one row per sample: CSV, TSV, aligned text, JSON, npy, npz or xlsx. "
+        "- is standard input.",
+    ),
+]
+TargetFile = Annotated[
+    str | None, Argument(metavar="[Y_FILE]", help="The targets, if FILE holds only X.")
+]
+Targets = Annotated[
+    list[str] | None,
+    Option(
+        "--target",
+        "-t",
+        metavar="COLUMNS",
+        help="The column to explain, or several. Default: the one named y, else the last.",
+    ),
+]
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        "--columns",
+        "-c",
+        metavar="COLUMNS",
+        help="The columns of X: names, numbers from 1, ranges (2:5) or patterns (x*), "
+        "separated by commas. Default: all the other columns of numbers.",
+    ),
+]
+Exclude = Annotated[
+    list[str] | None, Option("--exclude", "-x", metavar="COLUMNS", help="Columns to leave out.")
+]
+Real = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMNS", help="Columns whose coefficients may be any real number."),
+]
+Bounds = Annotated[
+    str | None,
+    Option(
+        metavar="LOW:HIGH",
+        help="The range of every coefficient, or one range per column separated by commas. "
+        "Leave a side empty to keep it open.",
+    ),
+]
+Exact = Annotated[bool, Option("--exact", help="The numbers are exact as written.")]
+Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
+TimeLimit = Annotated[
+    float | None,
+    Option(metavar="SECONDS", help="Keep deepening the search for this long, then stop."),
+]
+Seed = Annotated[int, Option(metavar="N", help="Seed of the random choices.")]
+Jobs = Annotated[
+    int | None, Option("--n-jobs", "--jobs", "-j", metavar="N", help="Workers; -1 for all cores.")
+]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="No progress or notes on standard error.")]

@@ -1,0 +1,39 @@
+"""Writing results to standard output and complaints to standard error."""
+
+import io
+import re
+import sys
+
+_OPTIONS = (
+    "alphabet|bounds|denominator|exact|intercept|max_candidates|max_denominator|noise|real|seed"
+    "|sigma|time_limit"
+)
+
+
+def tolerate_any_character() -> None:
+    """Keep a Greek column name from stopping a run whose output is not Unicode."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def with_flags(message: str) -> str:
+    """Spell the library's keyword options as flags.
+
+    >>> with_flags("pass exact=True, or raise `time_limit`, or try denominator=1")
+    'pass --exact, or raise --time-limit, or try --denominator 1'
+    """
+
+    def flag(match: re.Match[str]) -> str:
+        name = "--" + (match["quoted"] or match["set"] or match["bare"]).replace("_", "-")
+        return name if match["value"] in (None, "", "True") else f"{name} {match['value']}"
+
+    return re.sub(
+        rf"`(?P<quoted>{_OPTIONS})`|`?\b(?P<set>{_OPTIONS})=(?P<value>\w*)`?"
+        r"|\b(?P<bare>max_candidates|max_denominator|time_limit)\b",
+        flag,
+        message,
+    )
+
+
+def complain(message: str) -> None:
+    print(f"exactfit: {message}", file=sys.stderr)
