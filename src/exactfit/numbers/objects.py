@@ -1,0 +1,110 @@
+"""One entry of any numeric type, read without rounding. No optional library is imported."""
+
+import numbers
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import flint
+import numpy as np
+
+from exactfit.numbers.grammar import parse
+from exactfit.numbers.scalars import (
+    DOUBLE_BITS,
+    MISSING,
+    NOT_A_NUMBER,
+    NOT_FINITE,
+    Binary,
+    Number,
+    Real,
+    Unreadable,
+    make_ball,
+    make_binary,
+    make_ratio,
+    midpoint,
+)
+
+
+def library_of(value: object) -> str:
+    return type(value).__module__.partition(".")[0]
+
+
+def read_number(value: Any) -> Number:
+    """Read one real or complex entry, or raise `Unreadable`."""
+    if isinstance(value, str | Decimal):
+        return parse(str(value))
+    if isinstance(value, bytes):
+        return parse(value.decode(errors="replace"))
+    if isinstance(value, np.ndarray) and value.ndim == 0 and value.dtype != object:
+        return _real(value[()]), None
+    if isinstance(value, complex | np.complexfloating | flint.acb) or hasattr(value, "_mpc_"):
+        return _real(value.real), _real(value.imag)
+    if library_of(value) == "sympy" and getattr(value, "is_number", False) and not value.is_Number:
+        real, imaginary = value.as_real_imag()
+        return _real(real), _real(imaginary)
+    return _real(value), None
+
+
+def _real(value: Any) -> Real:
+    if isinstance(value, int | np.bool_ | flint.fmpz):
+        return make_ratio(int(value), 1)
+    if isinstance(value, float | np.floating):
+        return _float(value)
+    if isinstance(value, numbers.Rational | flint.fmpq) and not isinstance(value, np.timedelta64):
+        return make_ratio(int(value.numerator), int(value.denominator))
+    if isinstance(value, flint.arb | flint.arf):
+        return _flint(value)
+    library = library_of(value)
+    if library == "sympy":
+        return _sympy(value)
+    if library == "gmpy2" and hasattr(value, "as_mantissa_exp"):
+        if not value.is_finite():
+            raise Unreadable(NOT_FINITE)
+        mantissa, exponent = value.as_mantissa_exp()
+        return make_binary(int(mantissa), int(exponent), value.precision)
+    if hasattr(value, "_mpi_"):
+        low, high = (midpoint(_mpf(end, 0)) for end in value._mpi_)
+        return make_ball((low + high) / 2, (high - low) / 2)
+    if hasattr(value, "_mpf_") and hasattr(value, "context"):
+        return _mpf(value._mpf_, value.context.prec)
+    missing = value is None or type(value).__name__ in ("NAType", "NaTType")
+    raise Unreadable(MISSING if missing else NOT_A_NUMBER)
+
+
+def _float(value: Any) -> Binary:
+    try:
+        top, bottom = value.as_integer_ratio()
+    except (OverflowError, ValueError):
+        raise Unreadable(NOT_FINITE) from None
+    bits = DOUBLE_BITS if isinstance(value, float) else np.finfo(value.dtype).nmant + 1
+    return make_binary(top, 1 - bottom.bit_length(), bits, native=bits <= DOUBLE_BITS)
+
+
+def _mpf(parts: tuple[int, int, int, int], bits: int) -> Binary:
+    negative, mantissa, exponent, _ = parts
+    if exponent and not mantissa:  # how mpmath marks NaN and the infinities
+        raise Unreadable(NOT_FINITE)
+    return make_binary(int(-mantissa if negative else mantissa), int(exponent), bits)
+
+
+def _flint(value: Any) -> Real:
+    def binary(part: Any) -> Binary:
+        mantissa, exponent = part.man_exp()
+        return make_binary(int(mantissa), int(exponent), flint.ctx.prec)
+
+    if not value.is_finite():
+        raise Unreadable(NOT_FINITE)
+    if isinstance(value, flint.arf):
+        return binary(value)
+    middle: Fraction = midpoint(binary(value.mid()))
+    return make_ball(middle, midpoint(binary(value.rad())))
+
+
+def _sympy(value: Any) -> Real:
+    if getattr(value, "is_Float", False):
+        return _mpf(value._mpf_, value._prec)
+    if not getattr(value, "is_number", False):
+        raise Unreadable(NOT_A_NUMBER)
+    if not value.is_finite:
+        raise Unreadable(NOT_FINITE)
+    raise Unreadable("is symbolic; choose its digits, as in .evalf(100)")

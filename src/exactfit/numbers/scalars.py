@@ -1,0 +1,88 @@
+"""The three kinds of real number that an entry is read into, before its column is judged."""
+
+from fractions import Fraction
+from math import lcm
+from typing import NamedTuple, TypeAlias
+
+from flint import fmpz
+
+from exactfit.numbers import limits
+
+DOUBLE_BITS = 53
+NOT_A_NUMBER = "is not a number"
+NOT_FINITE = "is not a finite number"
+MISSING = "is a missing value"
+
+
+class Unreadable(ValueError):
+    """An entry cannot be used. The message is the cause; whoever knows the place adds it."""
+
+
+class Ball(NamedTuple):
+    """``numerator / denominator``, within ``radius / denominator``; exact if that is zero."""
+
+    numerator: int
+    denominator: int = 1
+    radius: int = 0
+
+
+class Binary(NamedTuple):
+    """``mantissa * 2**exponent`` with an odd or zero mantissa, in a format of `bits` bits.
+
+    The `bits` of a `native` float are believed. Wider formats may hold a narrower value.
+    """
+
+    mantissa: int
+    exponent: int
+    bits: int
+    native: bool
+
+
+# A str is a plain decimal such as "-1.50e-3": the way it is written tells its precision.
+Real: TypeAlias = str | Ball | Binary
+Number: TypeAlias = tuple[Real, Real | None]  # the imaginary part is None in a real number
+
+ZERO = Ball(0)
+
+
+def parse_integer(text: str) -> int:
+    """Like `int`, at any length."""
+    return int(text) if len(text) < 600 else int(fmpz(text.lstrip("+")))
+
+
+def power_of_ten(exponent: int) -> int:
+    return 10**exponent if exponent < 600 else int(fmpz(10) ** exponent)
+
+
+def make_ball(middle: Fraction, radius: Fraction) -> Ball:
+    common = lcm(middle.denominator, radius.denominator)
+    return Ball(int(middle * common), common, int(radius * common))
+
+
+def make_ratio(numerator: int, denominator: int) -> Ball:
+    if max(numerator.bit_length(), denominator.bit_length()) > limits.MAX_BITS:
+        raise Unreadable(limits.TOO_LONG)
+    if denominator == 0:
+        raise Unreadable("divides by zero")
+    return Ball(numerator, denominator)
+
+
+def make_binary(mantissa: int, exponent: int, bits: int, native: bool = False) -> Binary:
+    if mantissa == 0:
+        return Binary(0, 0, min(bits, limits.MAX_BITS), native)
+    zeros = (mantissa & -mantissa).bit_length() - 1
+    if max(mantissa.bit_length() - zeros, bits) > limits.MAX_BITS:
+        raise Unreadable(limits.TOO_LONG)
+    if abs(exponent + mantissa.bit_length()) > limits.MAX_BINARY_EXPONENT:
+        raise Unreadable(limits.TOO_FAR)
+    return Binary(mantissa >> zeros, exponent + zeros, bits, native)
+
+
+def midpoint(real: Real) -> Fraction:
+    if isinstance(real, Ball):
+        return Fraction(real.numerator, real.denominator)
+    if isinstance(real, Binary):
+        return real.mantissa * Fraction(2) ** real.exponent
+    body, _, power = real.partition("e")
+    whole, _, decimals = body.partition(".")
+    return parse_integer(whole + decimals) * Fraction(10) ** (int(power or 0) - len(decimals))

@@ -1,0 +1,129 @@
+"""Rectangles of entries as balls: each group of like columns takes the fastest way that is exact."""
+
+import reprlib
+from collections import defaultdict
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactfit.errors import InputError
+from exactfit.numbers import limits
+from exactfit.numbers.arrays import exact_integers, is_machine_type, read_array
+from exactfit.numbers.decimals import Place, decimal_matrix, scan
+from exactfit.numbers.matrix import Data
+from exactfit.numbers.mixtures import digits_of, mixed_matrix
+from exactfit.numbers.objects import read_number
+from exactfit.numbers.scalars import DOUBLE_BITS, ZERO, Ball, Number, Real, Unreadable
+from exactfit.numbers.stacking import exact_floats, interleave
+
+Column = Sequence[Any] | NDArray[Any]
+
+_TEXT = {str, np.str_, Decimal}
+_INTEGER = {int, bool}
+_DOUBLE = {float, np.float64}
+_OBJECT = np.dtype(object)
+
+
+def read_entries(
+    entries: list[Any], width: int, exact: bool, like: Data | None, place: Place
+) -> Data:
+    """Read a table of Python objects given row by row."""
+    types = set(map(type, entries))
+    if types <= _INTEGER:
+        return _read_integers(entries, width, place)
+    if (dtype := _machine_type(entries, types)) != _OBJECT:
+        return read_array(np.array(entries, dtype).reshape(-1, width), exact, place)
+    if types <= _TEXT or not any(issubclass(kind, float | complex | np.number) for kind in types):
+        return _read_objects(entries, types, width, exact, [like] if like else [], place)
+    return read_columns([entries[column::width] for column in range(width)], exact, like, place)
+
+
+def read_columns(columns: Sequence[Column], exact: bool, like: Data | None, place: Place) -> Data:
+    """Read columns of equal length, each of its own type."""
+    groups: dict[np.dtype[Any], list[int]] = defaultdict(list)
+    for index, column in enumerate(columns):
+        if isinstance(column, np.ndarray) and is_machine_type(column.dtype):
+            groups[column.dtype].append(index)
+        else:
+            groups[_machine_type(column, set(map(type, column)))].append(index)
+
+    def within(group: list[int]) -> Place:
+        return lambda row, column: place(row, group[column])
+
+    others = groups.pop(_OBJECT, [])
+    parts = [
+        read_array(np.array([columns[index] for index in group], dtype).T, exact, within(group))
+        for dtype, group in groups.items()
+    ]
+    if others:
+        entries = [
+            entry for row in zip(*(columns[i] for i in others), strict=True) for entry in row
+        ]
+        types, peers = set(map(type, entries)), [*parts, like] if like else parts
+        parts.append(_read_objects(entries, types, len(others), exact, peers, within(others)))
+    return interleave(parts, [*groups.values(), others])
+
+
+def _machine_type(entries: Column, types: set[type]) -> np.dtype[Any]:
+    """The NumPy type that holds the entries and their precision, else the object type."""
+    if not types <= _DOUBLE | _INTEGER | {complex}:
+        if len(types) == 1 and issubclass(kind := next(iter(types)), np.number | np.bool_):
+            return np.dtype(kind) if is_machine_type(np.dtype(kind)) else _OBJECT
+        return _OBJECT
+    if int in types and any(type(x) is int and x.bit_length() > DOUBLE_BITS for x in entries):
+        return _OBJECT
+    return np.dtype(complex if complex in types else float)
+
+
+def _read_integers(entries: list[int], width: int, place: Place) -> Data:
+    bits = max(map(int.bit_length, entries))
+    if bits <= DOUBLE_BITS:
+        return Data(exact_floats(np.array(entries, np.float64).reshape(-1, width)))
+    if bits > limits.MAX_BITS:
+        _read_numbers(entries, width, place)  # raises, naming the place
+    return Data(exact_integers(np.array(list(map(int, entries)), object).reshape(-1, width)))
+
+
+def _read_objects(
+    entries: list[Any], types: set[type], width: int, exact: bool, peers: list[Data], place: Place
+) -> Data:
+    """Read entries of no machine type. Short ones may take the precision of their `peers`."""
+    digits = max((digits_of(peer.real) for peer in peers), default=0)
+    if types <= _TEXT and (table := scan(list(map(str.strip, map(str, entries))), width)):
+        return Data(decimal_matrix(table, exact, digits, place))
+    numbers = _read_numbers(entries, width, place)
+    if all(imaginary is None for _, imaginary in numbers):
+        return Data(mixed_matrix([real for real, _ in numbers], width, exact, digits, place))
+    # Real and imaginary parts are judged as neighbouring columns of one table.
+    parts: list[Real] = [part or ZERO for number in numbers for part in number]
+    both = mixed_matrix(parts, 2 * width, exact, digits, lambda row, part: place(row, part // 2))
+    return Data(both.take(columns=slice(0, None, 2)), both.take(columns=slice(1, None, 2)))
+
+
+def _read_numbers(entries: list[Any], width: int, place: Place) -> list[Number]:
+    numbers: list[Number] = []
+    bits = 0
+    for index, entry in enumerate(entries):
+        try:
+            number = read_number(entry)
+        except Unreadable as cause:
+            raise InputError(f"{place(*divmod(index, width))}: {_shown(entry)} {cause}") from None
+        numbers.append(number)
+        for part in number:
+            if isinstance(part, Ball):  # a short text can make a huge one, so count as they come
+                bits += sum(map(int.bit_length, part))
+        if bits > limits.MAX_TOTAL_DIGITS:
+            limits.check_total_digits(bits / limits.BITS_PER_DIGIT, place(*divmod(index, width)))
+    return numbers
+
+
+def _shown(entry: Any) -> str:
+    shortener = reprlib.Repr()
+    shortener.maxstring = shortener.maxother = 60
+    try:
+        return shortener.repr(str(entry) if isinstance(entry, str) else entry)
+    except ValueError:  # an integer too long for repr
+        return "the entry"
