@@ -1,0 +1,1 @@
+"""What the suites share: cases, contenders, subprocesses and tables."""

@@ -1,0 +1,85 @@
+"""Cases beyond uniform X and uniform coefficients, built from the package's own instances."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
+from functools import partial
+from operator import mul
+from random import Random
+
+import numpy as np
+
+from benchmarks.harness.case import Case
+from exactfit.paper.instances import PAPER_BOUND, Instance
+
+Make = Callable[..., Instance]
+
+
+def unrelated(case: Case) -> Case:
+    """y belongs to another X. For inexact data only: exact data with n <= p always fit."""
+    return case.but(make=partial(_unrelated, case.make), data=f"{case.data}, no relation")
+
+
+def _unrelated(make: Make, seed: int) -> Instance:
+    return Instance(make(seed=seed).X, make(seed=seed + 2**40).y, ())
+
+
+def binary(case: Case) -> Case:
+    """Coefficients 0 or 1, for a case of exact integers."""
+    return case.but(make=partial(_binary, case.make), bound=1, data=f"{case.data}, b in 0..1")
+
+
+def _binary(make: Make, seed: int) -> Instance:
+    base = make(seed=seed)
+    return _exact(base.X, [int(value > 0) for value in base.coef])
+
+
+def signs(case: Case) -> Case:
+    """X holds only 1 and -1, for a case of exact integers."""
+    return case.but(make=partial(_signs, case.make), data=f"exact ±1, b up to {case.bound}")
+
+
+def _signs(make: Make, seed: int) -> Instance:
+    base = make(seed=seed)
+    return _exact([[(-1) ** value for value in row] for row in base.X], list(map(int, base.coef)))
+
+
+def _exact(X: list[list[int]], coef: list[int]) -> Instance:
+    return Instance(X, [sum(map(mul, row, coef)) for row in X], tuple(map(Fraction, coef)))
+
+
+def polynomial(case: Case) -> Case:
+    """Each row holds the powers of one point in (0.5, 1), for a case of doubles or decimals."""
+    return case.but(make=partial(_polynomial, case.make, case.scale), data=f"{case.data}, powers")
+
+
+def _polynomial(make: Make, scale: int, seed: int) -> Instance:
+    base = make(seed=seed)
+    points = [(1 + Fraction(row[0])) / 2 for row in base.X]
+    X = [[point**power for power in range(len(base.coef))] for point in points]
+    y = [sum(map(mul, row, base.coef)) for row in X]
+    if isinstance(base.X, np.ndarray):
+        return Instance(np.array(X, dtype=float), np.array(y, dtype=float), base.coef)
+    return Instance([_texts(row, scale) for row in X], _texts(y, scale), base.coef)
+
+
+def many_targets(case: Case, count: int) -> Case:
+    """For a case of decimals: y gets `count` columns, and `coef` one vector for each."""
+    make = partial(_many_targets, case.make, case.scale, count)
+    return case.but(make=make, data=f"{case.data}, {count} targets")
+
+
+def _many_targets(make: Make, scale: int, count: int, seed: int) -> Instance:
+    X, rng = make(seed=seed).X, Random(seed)
+    coefs = tuple(tuple(rng.randint(-PAPER_BOUND, PAPER_BOUND) for _ in X[0]) for _ in range(count))
+    rows = [[int(Fraction(text) * scale) for text in row] for row in X]
+    Y = [[Fraction(sum(map(mul, row, coef)), scale) for coef in coefs] for row in rows]
+    return Instance(X, [_texts(row, scale) for row in Y], coefs)
+
+
+def _texts(values: list[Fraction], scale: int) -> list[str]:
+    """Rounded to multiples of 1 / scale, which is a power of ten."""
+    digits = len(str(scale)) - 1
+    return [f"{Decimal(f'{round(value * scale)}e-{digits}'):f}" for value in values]
