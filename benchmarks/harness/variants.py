@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import partial
 from operator import mul
 from random import Random
+from typing import Any
 
 import numpy as np
 
@@ -73,13 +74,14 @@ def many_targets(case: Case, count: int) -> Case:
 
 def _many_targets(make: Make, scale: int, count: int, seed: int) -> Instance:
     X, rng = make(seed=seed).X, Random(seed)
-    coefs = tuple(tuple(rng.randint(-PAPER_BOUND, PAPER_BOUND) for _ in X[0]) for _ in range(count))
+    draw = partial(rng.randint, -PAPER_BOUND, PAPER_BOUND)
+    coefs: Any = tuple(tuple(draw() for _ in X[0]) for _ in range(count))
     rows = [[int(Fraction(text) * scale) for text in row] for row in X]
     Y = [[Fraction(sum(map(mul, row, coef)), scale) for coef in coefs] for row in rows]
     return Instance(X, [_texts(row, scale) for row in Y], coefs)
 
 
-def _texts(values: list[Fraction], scale: int) -> list[str]:
+def _texts(values: list[Any], scale: int) -> list[str]:
     """Rounded to multiples of 1 / scale, which is a power of ten."""
     digits = len(str(scale)) - 1
     return [f"{Decimal(f'{round(value * scale)}e-{digits}'):f}" for value in values]
