@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from exactfit.errors import InputError
 from exactfit.numbers.decimals import Place, decimal_matrix, scan
 from exactfit.numbers.matrix import Data, FloatMatrix, Integers, Matrix, RationalMatrix
+from exactfit.numbers.precision import has_short_repr
 from exactfit.numbers.scalars import DOUBLE_BITS, NOT_FINITE
 from exactfit.numbers.stacking import exact_floats, interleave
 
@@ -30,13 +31,16 @@ def read_array(array: NDArray[Any], exact: bool, place: Place) -> Data:
         return Data(read_floats(array, exact, place))
     if array.itemsize < 8 or max(int(array.max()), -int(array.min())) <= 2**DOUBLE_BITS:
         return Data(exact_floats(array.astype(np.float64)))
-    return Data(exact_integers(array.astype(object)))
+    return Data(exact_ratios(array.astype(object)))
 
 
-def exact_integers(integers: Integers) -> RationalMatrix:
-    shape = 1, integers.shape[1]
+def exact_ratios(numerators: Integers, denominators: Integers | None = None) -> RationalMatrix:
+    """Python ints, or their quotients, that are meant exactly."""
+    shape = 1, numerators.shape[1]
+    if denominators is None:
+        denominators = np.ones(shape, object)
     none = np.full(shape[1], -np.inf)
-    return RationalMatrix(integers, np.ones(shape, object), np.zeros(shape, object), none)
+    return RationalMatrix(numerators, denominators, np.zeros(shape, object), none)
 
 
 def read_floats(array: NDArray[Any], exact: bool, place: Place) -> Matrix:
@@ -76,7 +80,7 @@ def _as_meant(
     """Exact floats are their binary values, but a column of 19.99 and the like means decimals."""
 
     def short(candidates: list[int], digits: int) -> list[int]:
-        return [c for c in candidates if all(_repr_digits(x) <= digits for x in array[:, c])]
+        return [c for c in candidates if has_short_repr(array[:, c], digits)]
 
     most = np.finfo(array.dtype).precision
     decimal = short(columns, most)
@@ -90,7 +94,3 @@ def _as_meant(
     if binary:
         parts.append(Data(exact_floats(values[:, binary])))
     return interleave(parts, [decimal, binary]).real
-
-
-def _repr_digits(value: np.floating[Any]) -> int:
-    return len(str(value).partition("e")[0].replace(".", "").strip("-0"))

@@ -9,7 +9,7 @@ import numpy as np
 
 from exactfit.errors import InputError
 from exactfit.numbers import limits
-from exactfit.numbers.arrays import is_machine_type, read_array, read_floats
+from exactfit.numbers.arrays import exact_ratios, is_machine_type, read_array, read_floats
 from exactfit.numbers.containers import as_frame, flatten, is_container, series_name, unpack
 from exactfit.numbers.decimals import Place
 from exactfit.numbers.grammar import is_number
@@ -159,6 +159,4 @@ def _made_exact(matrix: Matrix, place: Place) -> Matrix:
         return matrix
     if isinstance(matrix, FloatMatrix):
         return read_floats(matrix.values, True, place)
-    width = matrix.shape[1]
-    none = np.full(width, -np.inf)
-    return replace(matrix, radii=np.zeros((1, width), object), log2_roundoff=none)
+    return exact_ratios(matrix.numerators, matrix.denominators)

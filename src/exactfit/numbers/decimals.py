@@ -122,7 +122,7 @@ def summarize(table: Decimals) -> list[ColumnDigits]:
             table.kept.max(0).tolist(),
             table.exponents.min(0).tolist(),
             *(extremes * present.any(0)).tolist(),
-            table.whole.all(0).tolist(),
+            np.all(table.whole, axis=0).tolist(),
             bits,
         )
     )
@@ -154,7 +154,7 @@ def float_matrix(
     # From 17 digits on, one ulp covers the printing and the parsing as well.
     round_trip = digits >= ROUND_TRIP_DIGITS
     relative = np.where(exact, 0.0, _ROUNDOFF * (1 + 2 * double - round_trip))
-    absolute = np.where(exact, 0.0, _UP * 10.0**finest)[None, :]
+    absolute = _UP * 10.0 ** np.where(exact, -np.inf, finest)[None, :]
     tops = np.array([column.top for column in columns])
     floating = np.flatnonzero((tops - digits > finest) & ~round_trip & (exact == 0))
     if len(floating):
@@ -175,7 +175,8 @@ def rational_matrix(
 ) -> RationalMatrix:
     """Align ``mantissas * 10**exponents``, of so many `digits`, on one denominator a column."""
     believed, finest, double, exact = np.array(precisions).T
-    unit = np.minimum(np.minimum(finest, exponents.min(0)), 0)
+    # A double's ulp is rounded up to the unit, so it gets a spare place.
+    unit = np.minimum(np.minimum(finest - double, exponents.min(0)), 0)
     shifts = np.where(digits > 0, exponents - unit, 0)
     widths = np.maximum(shifts + digits, finest - unit)
     widest = divmod(int(widths.argmax()), widths.shape[1])

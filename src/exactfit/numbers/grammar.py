@@ -2,7 +2,8 @@
 
 import math
 import re
-from fractions import Fraction
+
+from flint import fmpq
 
 from exactfit.numbers import limits
 from exactfit.numbers.scalars import (
@@ -129,8 +130,7 @@ def _hexadecimal(sign: int, body: str, power: str | None) -> Real:
     if not point and power is None:
         return make_ratio(mantissa, 1)
     exponent = _exponent(power or "0", limits.MAX_BINARY_EXPONENT) - 4 * len(places)
-    bits = mantissa.bit_length()
-    return make_binary(mantissa, exponent, max(bits, DOUBLE_BITS), native=bits <= DOUBLE_BITS)
+    return make_binary(mantissa, exponent, max(mantissa.bit_length(), DOUBLE_BITS))
 
 
 def _marked(decimal: str, mark: str | None, amount: str | None) -> Real:
@@ -139,8 +139,8 @@ def _marked(decimal: str, mark: str | None, amount: str | None) -> Real:
     if amount is None:
         return make_ball(middle, abs(middle) / 2 ** (DOUBLE_BITS - 1))
     whole = _exponent(amount)
-    factor = Fraction(math.ceil(1000 * 10 ** (whole - float(amount))), 1000)
-    radius = factor * Fraction(10) ** -whole
+    factor = fmpq(math.ceil(1000 * 10 ** (whole - float(amount))), 1000)
+    radius = factor * fmpq(10) ** -whole
     return make_ball(middle, radius * abs(middle) if mark == "`" else radius)
 
 

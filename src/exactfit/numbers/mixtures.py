@@ -1,41 +1,46 @@
 """Tables whose entries are of any kind: decimals, balls, fractions and binary floats together."""
 
 from collections.abc import Sequence
-from math import lcm
+from math import lcm, ldexp, log10
 
 import numpy as np
 
 from exactfit.numbers import limits
 from exactfit.numbers.decimals import Place, decimal_matrix, scan
 from exactfit.numbers.matrix import Integers, Matrix, RationalMatrix
-from exactfit.numbers.precision import judge_mantissas
+from exactfit.numbers.precision import ROUND_TRIP_DIGITS, has_short_repr, judge_mantissas
 from exactfit.numbers.scalars import DOUBLE_BITS, Ball, Binary, Real
 
-_SAMPLED_ROWS = 16
+_SAMPLED_ROWS = 8
 
 
-def digits_of(matrix: Matrix) -> int:
-    """The significant digits of the most precise inexact entry among the first rows, or 0."""
+def digits_of(matrix: Matrix, last_place: int | None = None) -> int:
+    """The digits that short entries may borrow: those of the best inexact entry in the first rows.
+
+    Entries that end at the same `last_place` as the matrix does are small, not short, and get 0.
+    """
     sample = matrix.take(slice(_SAMPLED_ROWS)).rational()
-    pairs = np.broadcast(sample.numerators, sample.radii)
-    return _digits(max((_known_bits(*pair) for pair in pairs), default=0))
+    units = zip(sample.radii[0], sample.denominators[0], strict=True)
+    places = (log10(radius) - log10(denominator) for radius, denominator in units if radius)
+    if last_place is not None and any(abs(place - last_place) < 1e-3 for place in places):
+        return 0
+    return max(_known_digits(*pair) for pair in np.broadcast(sample.numerators, sample.radii))
 
 
-def _known_bits(numerator: int, radius: int) -> int:
-    return (abs(numerator) // radius).bit_length() if radius else 0
-
-
-def _digits(bits: int) -> int:
-    """Doubles come out at the 17 digits that print them."""
-    if bits in (DOUBLE_BITS - 1, DOUBLE_BITS):
-        return 17
-    return int(np.ceil(bits / limits.BITS_PER_DIGIT))
+def _known_digits(numerator: int, radius: int) -> int:
+    if not (numerator and radius):
+        return 0
+    digits = log10(abs(numerator)) - log10(radius)
+    return ROUND_TRIP_DIGITS if 15.3 < digits < 16 else max(int(digits) + 1, 0)  # a double's ulp
 
 
 def mixed_matrix(
     entries: list[Real], width: int, exact: bool, table_digits: int, place: Place
 ) -> Matrix:
     """The balls of a table given row by row. Each kind is judged among its own in the column."""
+    if exact:
+        for column in range(width):
+            entries[column::width] = _as_meant(entries[column::width])
     if all(isinstance(entry, str) for entry in entries):
         return _decimals_among(entries, width, exact, table_digits, place)
     columns = [entries[column::width] for column in range(width)]
@@ -47,8 +52,10 @@ def mixed_matrix(
     )
     log2_roundoff = np.array(roundoffs)
     if any(isinstance(entry, str) for entry in entries):
-        known = (_known_bits(b.numerator, b.radius) for part in balls for b in part[:_SAMPLED_ROWS])
-        table_digits = max(table_digits, _digits(max(known)))
+        known = [
+            _known_digits(b.numerator, b.radius) for part in balls for b in part[:_SAMPLED_ROWS]
+        ]
+        table_digits = max(table_digits, *known)
         decimals = _decimals_among(entries, width, exact, table_digits, place).rational()
         log2_roundoff = np.maximum(log2_roundoff, decimals.log2_roundoff)
         fields = np.broadcast_arrays(decimals.numerators, decimals.denominators, decimals.radii)
@@ -60,6 +67,18 @@ def mixed_matrix(
         np.array(field, object).T for field in zip(*map(_aligned, balls), strict=True)
     )
     return RationalMatrix(tops, _collapsed(bottoms), _collapsed(radii), log2_roundoff)
+
+
+def _as_meant(column: list[Real]) -> list[Real]:
+    """The column with its doubles as decimals, if all of them are short ones."""
+    doubles = {
+        row: ldexp(entry.mantissa, entry.exponent)
+        for row, entry in enumerate(column)
+        if isinstance(entry, Binary) and entry.native and entry.bits == DOUBLE_BITS
+    }
+    if not has_short_repr(doubles.values()):
+        return column
+    return [str(doubles[row]) if row in doubles else entry for row, entry in enumerate(column)]
 
 
 def _decimals_among(

@@ -2,7 +2,6 @@
 
 import numbers
 from decimal import Decimal
-from fractions import Fraction
 from typing import Any
 
 import flint
@@ -36,12 +35,14 @@ def read_number(value: Any) -> Number:
     if isinstance(value, bytes):
         return parse(value.decode(errors="replace"))
     if isinstance(value, np.ndarray) and value.ndim == 0 and value.dtype != object:
-        return _real(value[()]), None
-    if isinstance(value, complex | np.complexfloating | flint.acb) or hasattr(value, "_mpc_"):
-        return _real(value.real), _real(value.imag)
+        return read_number(value[()])
     if library_of(value) == "sympy" and getattr(value, "is_number", False) and not value.is_Number:
         real, imaginary = value.as_real_imag()
         return _real(real), _real(imaginary)
+    if isinstance(value, flint.acb) or (
+        isinstance(value, numbers.Complex) and not isinstance(value, numbers.Real)
+    ):
+        return _real(value.real), _real(value.imag)
     return _real(value), None
 
 
@@ -96,8 +97,7 @@ def _flint(value: Any) -> Real:
         raise Unreadable(NOT_FINITE)
     if isinstance(value, flint.arf):
         return binary(value)
-    middle: Fraction = midpoint(binary(value.mid()))
-    return make_ball(middle, midpoint(binary(value.rad())))
+    return make_ball(midpoint(binary(value.mid())), midpoint(binary(value.rad())))
 
 
 def _sympy(value: Any) -> Real:

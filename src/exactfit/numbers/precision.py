@@ -1,6 +1,6 @@
 """How many digits of a column to believe, from a few statistics of it and of its neighbours."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from exactfit.numbers.scalars import DOUBLE_BITS
@@ -11,6 +11,7 @@ FEW_ROWS = 2  # up to here a column says little about its own format
 
 _SHORT_DIGITS = 5  # printf's default of six digits is a rounded number, not a short one
 _SHORT_DIGITS_IN_FEW_ROWS = 9
+_REPR_DIGITS = 14  # the shortest repr of a double seldom has fewer
 _PADDED_DIGITS = 10  # fewer digits before a run of zeros make a round number
 _PADDING_ZEROS = 5
 _ROUND_BITS = 20  # a binary fraction as short as this is a round number too
@@ -56,11 +57,14 @@ def judge_decimals(
     """
     alone = [_judge_alone(column, rows, exact) for column in columns]
     table = max([table_digits, *(own.digits for own in alone if not own.exact)])
+    short = [not own.exact and _lost_its_zeros(own.digits, rows, table) for own in alone]
+    # In a table of fixed decimals 0.000012 is small, not short: it ends where the long ones do.
+    places = {own.finest for own, few in zip(alone, short, strict=True) if not (few or own.exact)}
     return [
         _believed(table, min(own.finest, column.bottom - table))
-        if not own.exact and _lost_its_zeros(own.digits, rows, table)
+        if few and not (own.finest in places and own.digits < _REPR_DIGITS)
         else own
-        for column, own in zip(columns, alone, strict=True)
+        for column, own, few in zip(columns, alone, short, strict=True)
     ]
 
 
@@ -84,8 +88,13 @@ def _lost_its_zeros(digits: int, rows: int, table: int) -> bool:
     """Whether a column is shorter than its table only because trailing zeros were not printed."""
     if rows > FEW_ROWS:
         return digits <= min(_SHORT_DIGITS, table // 2)
-    shortest_repr = table == ROUND_TRIP_DIGITS and 14 <= digits < table
+    shortest_repr = table == ROUND_TRIP_DIGITS and _REPR_DIGITS <= digits < table
     return shortest_repr or digits <= min(_SHORT_DIGITS_IN_FEW_ROWS, table // 2)
+
+
+def has_short_repr(floats: Iterable[object], digits: int = DOUBLE_DIGITS[0]) -> bool:
+    """Whether every float prints in at most so many significant digits, as 19.99 does."""
+    return all(len(str(x).partition("e")[0].replace(".", "").strip("-0")) <= digits for x in floats)
 
 
 def judge_mantissas(longest: Sequence[int], formats: Sequence[int], table_bits: int) -> list[int]:

@@ -1,10 +1,8 @@
 """The three kinds of real number that an entry is read into, before its column is judged."""
 
-from fractions import Fraction
-from math import lcm
 from typing import NamedTuple, TypeAlias
 
-from flint import fmpz
+from flint import fmpq, fmpz
 
 from exactfit.numbers import limits
 
@@ -54,9 +52,9 @@ def power_of_ten(exponent: int) -> int:
     return 10**exponent if exponent < 600 else int(fmpz(10) ** exponent)
 
 
-def make_ball(middle: Fraction, radius: Fraction) -> Ball:
-    common = lcm(middle.denominator, radius.denominator)
-    return Ball(int(middle * common), common, int(radius * common))
+def make_ball(middle: fmpq, radius: fmpq) -> Ball:
+    common = middle.q.lcm(radius.q)
+    return Ball(int((middle * common).p), int(common), int((radius * common).p))
 
 
 def make_ratio(numerator: int, denominator: int) -> Ball:
@@ -78,11 +76,11 @@ def make_binary(mantissa: int, exponent: int, bits: int, native: bool = False) -
     return Binary(mantissa >> zeros, exponent + zeros, bits, native)
 
 
-def midpoint(real: Real) -> Fraction:
+def midpoint(real: Real) -> fmpq:
     if isinstance(real, Ball):
-        return Fraction(real.numerator, real.denominator)
+        return fmpq(real.numerator, real.denominator)
     if isinstance(real, Binary):
-        return real.mantissa * Fraction(2) ** real.exponent
+        return real.mantissa * fmpq(2) ** real.exponent
     body, _, power = real.partition("e")
     whole, _, decimals = body.partition(".")
-    return parse_integer(whole + decimals) * Fraction(10) ** (int(power or 0) - len(decimals))
+    return parse_integer(whole + decimals) * fmpq(10) ** (int(power or 0) - len(decimals))

@@ -1,9 +1,11 @@
-"""Rectangles of entries as balls: each group of like columns takes the fastest way that is exact."""
+"""Rectangles of entries as balls: each group of like columns takes the fastest exact way."""
 
 import reprlib
 from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
+from fractions import Fraction
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from numpy.typing import NDArray
 
 from exactfit.errors import InputError
 from exactfit.numbers import limits
-from exactfit.numbers.arrays import exact_integers, is_machine_type, read_array
+from exactfit.numbers.arrays import exact_ratios, is_machine_type, read_array
 from exactfit.numbers.decimals import Place, decimal_matrix, scan
 from exactfit.numbers.matrix import Data
 from exactfit.numbers.mixtures import digits_of, mixed_matrix
@@ -34,9 +36,11 @@ def read_entries(
     types = set(map(type, entries))
     if types <= _INTEGER:
         return _read_integers(entries, width, place)
+    if len(entries) == width and types <= _INTEGER | {Fraction}:
+        return _read_row_of_fractions(entries, place)
     if (dtype := _machine_type(entries, types)) != _OBJECT:
         return read_array(np.array(entries, dtype).reshape(-1, width), exact, place)
-    if types <= _TEXT or not any(issubclass(kind, float | complex | np.number) for kind in types):
+    if not any(issubclass(kind, int | float | complex | np.number) for kind in types):
         return _read_objects(entries, types, width, exact, [like] if like else [], place)
     return read_columns([entries[column::width] for column in range(width)], exact, like, place)
 
@@ -84,15 +88,25 @@ def _read_integers(entries: list[int], width: int, place: Place) -> Data:
         return Data(exact_floats(np.array(entries, np.float64).reshape(-1, width)))
     if bits > limits.MAX_BITS:
         _read_numbers(entries, width, place)  # raises, naming the place
-    return Data(exact_integers(np.array(list(map(int, entries)), object).reshape(-1, width)))
+    return Data(exact_ratios(np.array(list(map(int, entries)), object).reshape(-1, width)))
+
+
+def _read_row_of_fractions(entries: list[Fraction | int], place: Place) -> Data:
+    """One row needs no common denominators."""
+    ratios = [entry.as_integer_ratio() for entry in entries]
+    if max(map(int.bit_length, chain.from_iterable(ratios))) > limits.MAX_BITS:
+        _read_numbers(entries, len(entries), place)  # raises, naming the place
+    return Data(exact_ratios(*np.array(ratios, object).T[:, None]))
 
 
 def _read_objects(
     entries: list[Any], types: set[type], width: int, exact: bool, peers: list[Data], place: Place
 ) -> Data:
     """Read entries of no machine type. Short ones may take the precision of their `peers`."""
-    digits = max((digits_of(peer.real) for peer in peers), default=0)
-    if types <= _TEXT and (table := scan(list(map(str.strip, map(str, entries))), width)):
+    table = scan(list(map(str.strip, map(str, entries))), width) if types <= _TEXT else None
+    last_place = int(table.exponents.min()) if table else None
+    digits = max((digits_of(peer.real, last_place) for peer in peers if not exact), default=0)
+    if table:
         return Data(decimal_matrix(table, exact, digits, place))
     numbers = _read_numbers(entries, width, place)
     if all(imaginary is None for _, imaginary in numbers):
