@@ -156,7 +156,7 @@ def float_matrix(
     relative = np.where(exact, 0.0, _ROUNDOFF * (1 + 2 * double - round_trip))
     absolute = _UP * 10.0 ** np.where(exact, -np.inf, finest)[None, :]
     tops = np.array([column.top for column in columns])
-    floating = np.flatnonzero((tops - digits > finest) & ~round_trip & (exact == 0))
+    floating = np.flatnonzero((tops - digits > finest) & (digits > 0) & ~round_trip & (exact == 0))
     if len(floating):
         absolute = absolute.repeat(len(values), axis=0)
         for column in floating:
