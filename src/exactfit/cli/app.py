@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from exactfit.cli import plan, reproduce
+
 app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
@@ -31,3 +33,5 @@ def _root(
 
 
 # Register a subcommand as: app.command("name")(module.command)
+app.command("plan")(plan.command)
+app.command("reproduce")(reproduce.command)
