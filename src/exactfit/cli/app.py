@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from exactfit.cli import plan, reproduce
+from exactfit.cli import plan, reproduce, solve
 
 app = typer.Typer(
     add_completion=False,
@@ -32,6 +32,6 @@ def _root(
     """Find the exact integer or rational coefficients of y = X b from a few precise samples."""
 
 
-# Register a subcommand as: app.command("name")(module.command)
+app.command("solve")(solve.command)
 app.command("plan")(plan.command)
 app.command("reproduce")(reproduce.command)

@@ -42,15 +42,26 @@ Real = Annotated[
     Option(metavar="COLUMNS", help="Columns whose coefficients may be any real number."),
 ]
 Bounds = Annotated[
-    str | None,
+    tuple[str, str] | None,
     Option(
-        metavar="LOW:HIGH",
-        help="The range of every coefficient, or one range per column separated by commas. "
-        "Leave a side empty to keep it open.",
+        metavar="LOW HIGH",
+        help="The range of the coefficients. Each side is a number, a list with one for each "
+        "column, or inf.",
     ),
 ]
+Intercept = Annotated[bool, Option("--intercept", help="Add a constant term.")]
+Header = Annotated[
+    bool | None,
+    Option("--header/--no-header", help="Whether the first row holds names. Default: detect."),
+]
+Decimal = Annotated[
+    str | None, Option(metavar="MARK", help="The decimal mark, . or , Default: detect.")
+]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
 Exact = Annotated[bool, Option("--exact", help="The numbers are exact as written.")]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
+Latex = Annotated[bool, Option("--latex", help="Print the formula in LaTeX.")]
+Sympy = Annotated[bool, Option("--sympy", help="Print the formula as input for sympy.sympify.")]
 TimeLimit = Annotated[
     float | None,
     Option(metavar="SECONDS", help="Keep deepening the search for this long, then stop."),

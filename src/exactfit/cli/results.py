@@ -1,0 +1,75 @@
+"""Fits on standard output, in the file's terms: rows count from 1 and options are flags."""
+
+import json
+import re
+import shutil
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from exactfit.cli import report
+from exactfit.cli.tables import Table
+from exactfit.errors import InputError, require
+from exactfit.recovery import formats, formulas, picture
+from exactfit.recovery.fit import Fit
+
+_WIDEST = 100
+
+
+def choose_form(**flags: bool) -> str:
+    chosen = [form for form, wanted in flags.items() if wanted]
+    if len(chosen) > 1:
+        raise InputError(f"--{chosen[0]} and --{chosen[1]} exclude each other")
+    return chosen[0] if chosen else "text"
+
+
+def check_picture_path(path: str) -> None:
+    """Refuse before the search what would fail after it."""
+    require("matplotlib", "plot")
+    if Path(path).suffix.lower() not in (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps"):
+        raise InputError(f"--plot {path}: the name must end in .png, .svg, .pdf, .jpg or .eps")
+    if not Path(path).parent.is_dir():
+        raise InputError(f"--plot {path}: there is no folder {Path(path).parent}")
+
+
+def write_all(
+    fits: Iterable[Fit], count: int, form: str, table: Table | None = None, plot: str | None = None
+) -> bool:
+    """Write each of `count` fits as it arrives, and say whether all have coefficients."""
+    solved = True
+    for number, fit in enumerate(fits, 1):
+        fit = replace(fit, message=in_file_terms(fit.message, table))
+        if form == "text" and count > 1:
+            print("\n" * (number > 1) + f"== {formulas.printable(str(fit.target))} ==")
+        print(_text(fit, form, table), flush=True)
+        if plot is not None:
+            path = Path(plot)
+            path = path.with_stem(f"{path.stem}-{number}") if count > 1 else path
+            picture.draw(fit, first_row=1).savefig(path, dpi=120)
+        solved &= fit.coef is not None
+    return solved
+
+
+def in_file_terms(message: str, table: Table | None) -> str:
+    if table is not None:
+        message = re.sub(
+            r"\b([Rr])ow (\d+)\b", lambda m: m[1] + table.row_name(int(m[2]))[1:], message
+        )
+    return report.with_flags(message)
+
+
+def _text(fit: Fit, form: str, table: Table | None) -> str:
+    if form == "json":
+        lines = table.lines if table else ()
+        suspects = [int(lines[row]) for row in fit.suspect_rows] if len(lines) else []
+        return json.dumps(formats.as_record(fit) | {"suspect_lines": suspects})
+    if form == "text":
+        width = min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
+        row_name = table.row_name if table else lambda row: f"row {row + 1}"
+        return formats.as_text(fit, width, brief=False, row_name=row_name)
+    # A bare formula has no room for its verdict.
+    print(formulas.printable(f"{fit.status}: {fit.message}"), file=sys.stderr)
+    if fit.coef is None:
+        return "None" if form == "sympy" else f"% {fit.status}"
+    return formulas.sympy_source(fit) if form == "sympy" else fit.latex()

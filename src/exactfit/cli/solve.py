@@ -1,0 +1,101 @@
+"""exactfit solve: the exact coefficients of a table."""
+
+from typing import Annotated
+
+from typer import Exit, Option
+
+from exactfit.cli import options, report
+
+
+def command(
+    file: options.File,
+    target_file: options.TargetFile = None,
+    targets: options.Targets = None,
+    columns: options.Columns = None,
+    exclude: options.Exclude = None,
+    intercept: options.Intercept = False,
+    denominator: Annotated[
+        str | None,
+        Option(metavar="N", help="A multiple of the common denominator; 1 for integers."),
+    ] = None,
+    max_denominator: Annotated[
+        str | None, Option(metavar="N", help="The largest common denominator allowed.")
+    ] = None,
+    bounds: options.Bounds = None,
+    alphabet: Annotated[
+        str | None,
+        Option(metavar="VALUES", help="The only values allowed, separated by commas."),
+    ] = None,
+    real: options.Real = None,
+    noise: Annotated[
+        str | None,
+        Option(metavar="NUMBER|COLUMN", help="A bound on the noise in y, or a column of bounds."),
+    ] = None,
+    sigma: Annotated[
+        str | None,
+        Option(metavar="NUMBER|COLUMN", help="The standard deviation of the noise, likewise."),
+    ] = None,
+    exact: options.Exact = False,
+    max_candidates: Annotated[
+        int, Option(metavar="N", help="How many vectors to list if several fit.")
+    ] = 2,
+    time_limit: options.TimeLimit = None,
+    seed: options.Seed = 0,
+    n_jobs: options.Jobs = None,
+    header: options.Header = None,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    as_json: options.Json = False,
+    latex: options.Latex = False,
+    sympy: options.Sympy = False,
+    plot: Annotated[
+        str | None, Option(metavar="FILE", help="Save a picture: .png, .svg or .pdf.")
+    ] = None,
+    quiet: options.Quiet = False,
+) -> None:
+    """Find the exact coefficients of y = X b from a table.
+
+    The exit code is 0 if every target has coefficients, 1 if not, and 2 for bad input.
+    """
+    from exactfit.cli import regression, results
+    from exactfit.cli.tables import Hints
+
+    form = results.choose_form(json=as_json, latex=latex, sympy=sympy)
+    if plot is not None:
+        results.check_picture_path(plot)
+    problem = regression.load(
+        file,
+        target_file,
+        targets=targets,
+        columns=columns,
+        exclude=exclude,
+        errors={"noise": noise, "sigma": sigma},
+        exact=exact,
+        hints=Hints(header, decimal, sheet),
+    )
+    for note in () if quiet else problem.notes:
+        report.complain(note)
+    free = problem.positions(real)
+
+    from exactfit.recovery.solve import solve_each
+
+    fits = solve_each(
+        problem.X,
+        problem.Y,
+        denominator=denominator,
+        max_denominator=max_denominator,
+        bounds=regression.bounds_of(bounds),
+        alphabet=None if alphabet is None else [item.strip() for item in alphabet.split(",")],
+        noise=problem.errors.get("noise"),
+        sigma=problem.errors.get("sigma"),
+        exact=exact,
+        real=free,
+        intercept=intercept,
+        max_candidates=max_candidates,
+        time_limit=time_limit,
+        seed=seed,
+        n_jobs=n_jobs,
+        progress=not quiet,
+    )
+    if not results.write_all(fits, problem.Y.real.shape[1], form, problem.table, plot):
+        raise Exit(1)

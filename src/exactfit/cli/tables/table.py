@@ -1,0 +1,85 @@
+"""A table as its file holds it: named columns of cells that are not yet numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from exactfit.cli.tables.marks import Marks
+from exactfit.numbers.convert import from_columns
+from exactfit.numbers.decimals import Place
+from exactfit.numbers.matrix import Data
+
+
+class Hints(NamedTuple):
+    """What the user has said about a file; None leaves it to the content."""
+
+    header: bool | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass
+class Table:
+    """Rows and columns count from 0 here and from 1 in every message.
+
+    Attributes:
+        source: The file, for messages.
+        header: The name that the file gives each column, or "".
+        columns: Each a sequence of texts or an array.
+        lines: The line of the file, or the row of the sheet, that holds each row.
+        line_word: What the file's own program calls one of those.
+        marks: How the cells separate decimals and thousands, if they need translating.
+        notes: What was skipped or assumed, for the user to see.
+    """
+
+    source: str
+    header: Sequence[str]
+    columns: Sequence[Any]
+    lines: Sequence[int] = ()
+    line_word: str = "line"
+    marks: Marks | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def names(self) -> list[str]:
+        return [name or f"x{index + 1}" for index, name in enumerate(self.header)]
+
+    def row_name(self, row: int) -> str:
+        where = f" ({self.line_word} {self.lines[row]})" if len(self.lines) else ""
+        return f"row {row + 1}{where}"
+
+    def column_name(self, column: int) -> str:
+        return f"column {repr(self.header[column]) if self.header[column] else column + 1}"
+
+    def data(self, chosen: Sequence[int], *, exact: bool = False, like: Data | None = None) -> Data:
+        """Read the chosen columns together, so that each is judged among the others."""
+        columns = [self.columns[index] for index in chosen]
+        if self.marks:
+            columns = [list(map(self.marks.plain, column)) for column in columns]
+        return from_columns(
+            columns,
+            exact=exact,
+            names=self._names_of(chosen),
+            place=self._place(chosen),
+            like=like,
+            name=self.source,
+        )
+
+    def transposed(self) -> Table:
+        rows = [list(row) for row in zip(*self.columns, strict=True)]
+        return Table(self.source, [""] * len(rows), rows, marks=self.marks, notes=self.notes)
+
+    def _names_of(self, chosen: Sequence[int]) -> tuple[str, ...]:
+        return tuple(map(self.names.__getitem__, chosen))
+
+    def _place(self, chosen: Sequence[int]) -> Place:
+        return lambda row, column: (
+            f"{self.source}, {self.row_name(row)}, {self.column_name(chosen[column])}"
+        )
