@@ -269,6 +269,7 @@ WRITERS = {
     "prices": lambda rng: f"{rng.uniform(-1, 50):.2f}",
     "six digits": lambda rng: f"{rng.gauss() * 10 ** rng.randint(-7, 7):g}",
     "integers": lambda rng: str(rng.randint(-9, 9) * 100),
+    "terse": lambda rng: rng.choice(["+1.", "-.5", "007", "+.25E+1", "-0", "1.e-2"]),
     "zeros": lambda rng: "0.00",
     "doubles at length": lambda rng: f"{rng.gauss():.30f}",
     "long": lambda rng: f"{rng.randint(-9, 9)}.{rng.getrandbits(130):040}e{rng.randint(-3, 3)}",
@@ -314,5 +315,5 @@ def test_reading_in_blocks_gives_the_same_data(kind, dress, save, in_blocks):
 @pytest.mark.parametrize("bad", ["1.2.3,4", "1,", "1 2,3", "1,2,3", "1", "1,nan", "1,1e9999999"])
 def test_a_bad_row_deep_in_a_large_file_is_named(bad, save, in_blocks):
     in_blocks()
-    with pytest.raises(InputError, match="line 502"):
+    with pytest.raises(InputError, match=r"row 501 \(line 502|, line 502"):
         load(save("a,y\n" + "1.5,2.5\n" * 500 + bad + "\n" + "1.5,2.5\n" * 9))

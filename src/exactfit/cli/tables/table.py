@@ -37,6 +37,7 @@ class Table:
         line_word: What the file's own program calls one of those.
         marks: How the cells separate decimals and thousands, if they need translating.
         notes: What was skipped or assumed, for the user to see.
+        rows_before: How many rows of the file come before these, if they are only a part.
     """
 
     source: str
@@ -46,6 +47,7 @@ class Table:
     line_word: str = "line"
     marks: Marks | None = None
     notes: list[str] = field(default_factory=list)
+    rows_before: int = 0
 
     @property
     def names(self) -> list[str]:
@@ -53,7 +55,7 @@ class Table:
 
     def row_name(self, row: int) -> str:
         where = f" ({self.line_word} {self.lines[row]})" if len(self.lines) else ""
-        return f"row {row + 1}{where}"
+        return f"row {self.rows_before + row + 1}{where}"
 
     def column_name(self, column: int) -> str:
         return f"column {repr(self.header[column]) if self.header[column] else column + 1}"

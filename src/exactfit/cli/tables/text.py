@@ -9,7 +9,7 @@ from exactfit.cli.tables.layout import Layout, build_table, find_layout
 from exactfit.cli.tables.splitting import COMMENT, SPACES, find_delimiter, split_rows
 from exactfit.cli.tables.table import Hints, Table
 
-LARGE = 1 << 18  # characters from which a table is read in blocks
+LARGE = 1 << 20  # characters from which a table is read in blocks
 _HEAD = re.compile(r"(?:(?:[^\S\n]*+(?:[#%!].*+)?\n)*+.*+\n?){0,60}")  # lines that hold something
 
 
