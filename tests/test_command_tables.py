@@ -147,6 +147,8 @@ def test_numpy_files(save):
         assert numbers(load(save(file.getvalue()))) == table.tolist()
     np.savez(file := io.BytesIO(), X=[2**60 + 1, 3], y=5)
     assert numbers(load(save(file.getvalue()))) == [[2**60 + 1, 3, 5]]
+    np.savez(file := io.BytesIO(), X=table, Y=table[:, :2])
+    assert load(save(file.getvalue())).Y.names == ("y1", "y2")
     np.save(file := io.BytesIO(), np.array([[Fraction(1, 3), 1]]))
     with pytest.raises(InputError, match="pickled"):
         load(save(file.getvalue()))
@@ -210,6 +212,8 @@ def test_choosing_columns(save):
         ("a,b,y\n1,2,3\n4,5\n", "line 3: this row has 2 cells, but the table has 3"),
         ("a,b,y\n1.5,1,234.5,3.5\n", "line 2: this row has 4 cells"),
         ("a\ty\n1,234\t5\n", "'1,234' may be 1234 or 1.234; name the decimal mark"),
+        ("a;y\n1.234;2\n1.5;2,5\n", "'2,5' is not a number"),
+        ("a b y\n1 2\n3 4\n", "line 2: this row has 2 cells"),
         ("a,y\n1,1e999999999999\n", "line 2.*exponent beyond the limit"),
         ("a,b,y\n", "no rows"),
         ("", "is empty"),

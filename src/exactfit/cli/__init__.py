@@ -27,7 +27,7 @@ def _run(arguments: Sequence[str] | None) -> None:
     from exactfit.cli import report
     from exactfit.cli.app import app
 
-    report.tolerate_any_character()
+    report.prepare_output()
     try:
         app(arguments, prog_name="exactfit")
     except (InputError, ImportError) as error:

@@ -13,7 +13,7 @@ File = Annotated[
     ),
 ]
 TargetFile = Annotated[
-    str | None, Argument(metavar="[Y_FILE]", help="The targets, if FILE holds only X.")
+    str | None, Argument(metavar="Y_FILE", help="The targets, if FILE holds only X.")
 ]
 Targets = Annotated[
     list[str] | None,
@@ -55,7 +55,7 @@ Header = Annotated[
     Option("--header/--no-header", help="Whether the first row holds names. Default: detect."),
 ]
 Decimal = Annotated[
-    str | None, Option(metavar="MARK", help="The decimal mark, . or , Default: detect.")
+    str | None, Option(metavar="MARK", help="The decimal mark: '.' or ','. Default: detect.")
 ]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
 Exact = Annotated[bool, Option("--exact", help="The numbers are exact as written.")]

@@ -108,6 +108,8 @@ def _default_targets(table: Table, free: list[int], listed: list[int], alone: bo
     """The column named y; else the last, or all in a file that holds targets `alone`."""
     if any(column in free for column in named(table.header, "y")):
         return select(table.header, ["y"], table.source)
+    if marked := [column for column in table.targets if column in free]:
+        return marked
     numeric = number_columns(table, free)
     if not numeric:
         raise InputError(f"{table.source} has no column of numbers for the target")

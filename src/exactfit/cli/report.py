@@ -10,10 +10,10 @@ _OPTIONS = (
 )
 
 
-def tolerate_any_character() -> None:
-    """Keep a Greek column name from stopping a run whose output is not Unicode."""
+def prepare_output() -> None:
+    """Write each line at once, and survive a Greek name where the output is not Unicode."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
 
 
 def with_flags(message: str) -> str:

@@ -42,7 +42,7 @@ def write_all(
         fit = replace(fit, message=in_file_terms(fit.message, table))
         if form == "text" and count > 1:
             print("\n" * (number > 1) + f"== {formulas.printable(str(fit.target))} ==")
-        print(_text(fit, form, table), flush=True)
+        print(_text(fit, form, table))
         if plot is not None:
             path = Path(plot)
             path = path.with_stem(f"{path.stem}-{number}") if count > 1 else path

@@ -37,8 +37,8 @@ def draw(fit: Fit, figure: Figure | None = None, first_row: int = 0) -> Figure:
     _search(right, fit)
     for axes in left, middle, right:
         axes.spines[["top", "right"]].set_visible(False)
-    subject = "" if fit.target is None else f"{name_text(fit.target, 40)} is "
-    words = printable(f"{subject}{fit.status}: {fit.message}")
+    subject = "" if fit.target is None else f" ({name_text(fit.target, 40)})"
+    words = printable(f"{fit.status}{subject}: {fit.message}")
     figure.suptitle(textwrap.fill(words, 150, max_lines=3), fontsize=10, parse_math=False)
     return figure
 

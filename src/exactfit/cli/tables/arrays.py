@@ -52,6 +52,7 @@ def from_arrays(arrays: Mapping[str, NDArray[Any]], source: str) -> Table:
 
     header: list[str] = []
     columns: list[Any] = []
+    targets = range(0)
     for name, array in arrays.items():
         if array.ndim == 0 and height > 1:
             continue  # a setting saved beside the table
@@ -64,10 +65,12 @@ def from_arrays(arrays: Mapping[str, NDArray[Any]], source: str) -> Table:
             )
         width = array.shape[1]
         limits.check_shape(height, len(columns) + width, source)
+        if name.lower() == "y" and width > 1:
+            targets = range(len(columns), len(columns) + width)
         columns.extend(array.T.astype(str).tolist() if array.dtype.kind == "S" else array.T)
         header += given if len(given) == width and name.lower() != "y" else _names(name, width)
     limits.check_shape(height, len(columns), source)
-    return Table(source, header, columns)
+    return Table(source, header, columns, targets=targets)
 
 
 def _names(name: str, width: int) -> list[str]:

@@ -36,8 +36,6 @@ def is_label(cell: str) -> bool:
     >>> [is_label(cell) for cell in ("run 7", "2024-01-31", "$3.50", "12 kg", "n/a")]
     [True, True, False, False, False]
     """
-    if _DATE_OR_TIME.match(cell):
-        return True
-    return bool(cell) and not (
-        _STARTS_AS_NUMBER.match(cell) or is_missing(cell) or is_readable(cell)
-    )
+    if not cell or is_missing(cell) or is_readable(cell):
+        return False
+    return bool(_DATE_OR_TIME.match(cell)) or not _STARTS_AS_NUMBER.match(cell)

@@ -34,7 +34,7 @@ class Layout(NamedTuple):
                     count = len(cells) if len(cells) < width else _extent(cells)
                     raise InputError(
                         f"{where} {line}: this row has {count} cell{'s' * (count != 1)}, but the"
-                        f" table has {self.needed} columns"
+                        f" table has {self.needed}"
                     )
                 cells[:] = (cells + [""] * width)[:width]
         return kept
@@ -106,13 +106,15 @@ def _find_header(rows: Sequence[Row], spaced: bool) -> tuple[int | None, int]:
 
     def merit(index: int) -> tuple[bool, int, int]:
         fits = 0 <= width - _extent(rows[index].cells) <= 1
-        return fits, -1 if headers[index].isdisjoint("yY") else index, len(headers[index])
+        return fits, index if {"y", "Y"} & set(heads[index]) else -1, len(headers[index])
 
     header = max(headers, key=merit, default=None)
     if header is not None:
-        is_title = len(headers[header]) == 1 < usual - 1 and not numbers[header]
-        if is_title or (spaced and not merit(header)[0]):
-            header = None
+        fits, y_index, _ = merit(header)
+        alone = _extent(heads[header]) == 1 < width
+        apart = rows[header + 1].line > rows[header].line + 1
+        if alone or (not fits and y_index < 0 and (spaced or apart)):
+            header = None  # a title
     # A damaged row is still a row: it must be reported, not skipped as if it held units.
     for index in range(0 if header is None else header + 1, start):
         damaged = [cell for cell in heads[index] if cell and not is_name(cell)]
@@ -126,7 +128,7 @@ def _find_header(rows: Sequence[Row], spaced: bool) -> tuple[int | None, int]:
 def _is_header(names: set[str], numbers: list[str]) -> bool:
     if not names or not all(map(_SHORT_NUMBER.fullmatch, numbers)):
         return False
-    return len(names) >= len(numbers) or (_counts(numbers) and not names.isdisjoint("yY"))
+    return len(names) >= len(numbers) or not names.isdisjoint("yY")
 
 
 def _numbers_the_columns(rows: Sequence[Row]) -> bool:

@@ -64,9 +64,10 @@ def find_marks(
         "." in cell and POINT.reads(cell) and not _GROUPED[","].fullmatch(cell)
         for _, cell in marked
     )
-    commas = next(((line, cell) for line, cell in foreign if not POINT.reads(cell)), None)
-    if commas or points:
-        return COMMA if commas else POINT
+    if points:
+        return POINT
+    if not all(POINT.reads(cell) for _, cell in foreign):
+        return COMMA
     doubtful = next(((line, cell) for line, cell in foreign if "," in cell), None)
     if doubtful is None:
         return POINT

@@ -38,6 +38,7 @@ class Table:
         marks: How the cells separate decimals and thousands, if they need translating.
         notes: What was skipped or assumed, for the user to see.
         rows_before: How many rows of the file come before these, if they are only a part.
+        targets: The columns that the file itself marks as targets.
     """
 
     source: str
@@ -48,6 +49,7 @@ class Table:
     marks: Marks | None = None
     notes: list[str] = field(default_factory=list)
     rows_before: int = 0
+    targets: Sequence[int] = ()
 
     @property
     def names(self) -> list[str]:
