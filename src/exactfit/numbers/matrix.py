@@ -98,7 +98,7 @@ class RationalMatrix:
 
     def midpoints(self) -> NDArray[np.object_]:
         """The midpoints as Fractions."""
-        return np.frompyfunc(Fraction, 2, 1)(self.numerators, self.denominators)
+        return np.asarray(np.frompyfunc(Fraction, 2, 1)(self.numerators, self.denominators))
 
 
 Matrix: TypeAlias = FloatMatrix | RationalMatrix

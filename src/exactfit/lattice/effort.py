@@ -1,0 +1,107 @@
+"""What a search may spend: threads, time, and work counted in a way that every run repeats."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class OutOfTime(Exception):
+    """The deadline has passed, or the search was abandoned."""
+
+
+class Effort:
+    """The meter and the threads of one search.
+
+    `work` is in nominal seconds, reckoned from operation counts and never from a clock, so that
+    a search with a budget of work ends at the same place on any machine.
+    """
+
+    def __init__(
+        self,
+        time_limit: float | None = None,
+        n_jobs: int | None = None,
+        report: Callable[[str, float], None] = lambda stage, fraction: None,
+    ) -> None:
+        self.report = report
+        self.work = 0.0
+        self._began = time.monotonic()
+        self.deadline = None if time_limit is None else self._began + time_limit
+        self._n_jobs = n_jobs
+        self._pool: ThreadPoolExecutor | None = None
+
+    def __enter__(self) -> "Effort":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool is not None:
+            self.deadline = -float("inf")  # after Ctrl-C, the threads stop at their next check
+            self._pool.shutdown(cancel_futures=True)
+
+    def check(self) -> None:
+        """Raise OutOfTime once the deadline has passed."""
+        if self.deadline is not None and time.monotonic() > self.deadline:
+            raise OutOfTime
+
+    def share_used(self, start: float, budget: float) -> float:
+        """How far the work has gone from `start` to `budget`, or the time to its limit."""
+        if self.deadline is not None and budget == float("inf"):
+            return (time.monotonic() - self._began) / (self.deadline - self._began)
+        return min(1.0, (self.work - start) / (budget - start))
+
+    def spend(self, work: float) -> None:
+        self.work += work
+        self.check()
+
+    def map(self, job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """`job` on every item, in order, on as many threads as are allowed."""
+        if len(items) < 2 or self._n_jobs == 1:
+            return [job(item) for item in items]
+        if self._pool is None:
+            self._pool = ThreadPoolExecutor(_thread_count(self._n_jobs))
+        return list(self._pool.map(job, items))
+
+
+def _thread_count(n_jobs: int | None) -> int:
+    """As in joblib, except that None means all cores: -1 does too, and -2 all but one."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    wanted = -1 if n_jobs is None else n_jobs
+    return wanted if wanted > 0 else max(1, (cores or 1) + 1 + wanted)
+
+
+@cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be found)
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+_lock = threading.Lock()
+_holders: list[Any] = []
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Keep BLAS on one thread until the last search running in this process has ended.
+
+    NumPy's and SciPy's pools spin against each other and against our threads, and a threaded QR
+    would round differently for different numbers of cores.
+    """
+    with _lock:
+        _holders.append(_holders[0] if _holders else _blas().limit(limits=1))
+    try:
+        yield
+    finally:
+        with _lock:
+            limiter = _holders.pop()
+            if not _holders:
+                limiter.restore_original_limits()

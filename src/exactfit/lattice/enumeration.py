@@ -1,0 +1,135 @@
+"""Schnorr-Euchner enumeration of the lattice points near a target, in resumable steps.
+
+The squared distance of the integer vector x is the sum over k of
+``lengths[k] * (x[k] + sum(x[j] * mu[j, k] for j > k) + target[k]) ** 2``. A branch is followed
+while the terms from k up sum to at most ``bounds[k]``: equal bounds make the walk complete, and
+bounds that fall with k prune it. Bounds may be lowered between steps.
+"""
+
+import math
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactfit.lattice.compiling import kernel, subroutine
+from exactfit.numbers.matrix import Floats
+
+# Coefficients by column, cached partial sums, one row per quantity below, and the counters.
+Walk: TypeAlias = tuple[Floats, Floats, Floats, NDArray[np.int64]]
+POINT, _CENTRE, _STRIDE, DISTANCE, _LENGTH = range(5)
+# The counters: one for each level (how far up its cached sums are stale), then these.
+_LEVEL, NODES, _SYMMETRIC, _SPLIT, _TURN, _SHARES = range(-6, 0)
+FINISHED, FOUND, PAUSED = range(3)
+NODE_WORK = 8e-9
+
+
+@kernel
+def start_walk(
+    mu: Floats, lengths: Floats, first: int, stop: int, target: Floats, share: int, shares: int
+) -> Walk:
+    """A walk over rows `first` to `stop`; one of `shares` that together cover the tree.
+
+    An empty `target` asks for short non-zero vectors, one of each pair x and -x.
+    """
+    size = stop - first
+    columns, sums = np.zeros((size, size)), np.zeros((size, size + 1))
+    levels, counters = np.zeros((5, size + 1)), np.zeros(size + 7, np.int64)
+    for k in range(size):
+        for j in range(k + 1, size):
+            columns[k, j] = mu[first + j, first + k]
+        sums[k, size] = -target[k] if len(target) else 0.0
+        levels[_LENGTH, k], counters[k] = lengths[first + k], size - 1
+    top = size - 1
+    levels[_CENTRE, top] = sums[top, size]
+    levels[POINT, top] = np.rint(sums[top, size])
+    levels[_STRIDE, top] = 1.0 if levels[_CENTRE, top] >= levels[POINT, top] else -1.0
+    counters[_LEVEL], counters[_SYMMETRIC] = top, len(target) == 0
+    counters[_SPLIT] = max(1, size - size // 4) if shares > 1 else -1
+    counters[_TURN], counters[_SHARES] = share, shares
+    return columns, sums, levels, counters
+
+
+@subroutine
+def advance(walk: Walk, bounds: Floats, node_limit: int) -> int:
+    """Walk on to the next point, to the end, or until `node_limit` nodes have been visited.
+
+    After FOUND, the point and its squared distance are ``walk[2][POINT]`` and
+    ``walk[2][DISTANCE, 0]``. A level below 0 records that its point has been reported.
+    """
+    columns, sums, levels, counters = walk
+    size, level, nodes = len(columns), counters[_LEVEL], counters[NODES]
+    symmetric, split, one = counters[_SYMMETRIC] != 0, counters[_SPLIT], np.uintp(1)
+    outcome = PAUSED
+    while nodes < node_limit:
+        if level >= size:
+            outcome = FINISHED
+            break
+        if level >= 0:
+            k = np.uintp(level)
+            nodes += 1
+            offset = levels[POINT, k] - levels[_CENTRE, k]
+            distance = levels[DISTANCE, k + one] + offset * offset * levels[_LENGTH, k]
+            if not distance <= bounds[k]:
+                level += 1
+            elif level == 0:
+                if distance > 0 or not symmetric:
+                    levels[DISTANCE, 0], level, outcome = distance, -1, FOUND
+                    break
+            else:
+                if level == split:
+                    counters[_TURN] = (counters[_TURN] + 1) % counters[_SHARES]
+                if level != split or counters[_TURN] == 0:
+                    levels[DISTANCE, k], below = distance, k - one
+                    stale = max(counters[below], counters[k], level)
+                    centre = sums[below, np.uintp(stale + 1)]
+                    for j in range(stale, level - 1, -1):
+                        centre -= levels[POINT, np.uintp(j)] * columns[below, np.uintp(j)]
+                        sums[below, np.uintp(j)] = centre
+                    counters[below], counters[k] = stale, level
+                    nearest = np.rint(centre)
+                    levels[_CENTRE, below], levels[POINT, below] = centre, nearest
+                    levels[_STRIDE, below] = math.copysign(1.0, centre - nearest)
+                    level -= 1
+                    continue
+        level = max(level, 0)
+        k = np.uintp(level)
+        if symmetric and level < size and levels[DISTANCE, k + one] == 0:
+            levels[POINT, k] += 1
+        else:  # zigzag outwards from the centre
+            stride = levels[_STRIDE, k]
+            levels[POINT, k] += stride
+            levels[_STRIDE, k] = -stride - math.copysign(1.0, stride)
+    counters[_LEVEL], counters[NODES] = level, nodes
+    return outcome
+
+
+@kernel
+def collect(walk: Walk, bounds: Floats, node_limit: int, most: int) -> tuple[Floats, bool]:
+    """The next points of a walk, `most` at the most, and whether it has finished."""
+    size = len(walk[0])
+    points, count, outcome = np.empty((most, size)), 0, FOUND
+    while count < most and outcome == FOUND:
+        outcome = advance(walk, bounds, node_limit)
+        if outcome == FOUND:
+            for k in range(size):
+                points[count, k] = walk[2][POINT, k]
+            count += 1
+    return points[:count], outcome == FINISHED
+
+
+def log2_ball(dimension: int) -> float:
+    """log2 of the volume of the unit ball."""
+    return (dimension / 2 * math.log(math.pi) - math.lgamma(dimension / 2 + 1)) / math.log(2)
+
+
+def expected_nodes(profile: Floats, log2_radius: float) -> float:
+    """About how many nodes a complete walk visits, by the Gaussian heuristic."""
+    total, level = 0.0, 0.0
+    dimension = 0
+    for log2_length in profile[::-1].tolist():
+        if dimension or log2_length < log2_radius + 1:
+            dimension += 1
+            level += log2_radius - log2_length
+            total += 2.0 ** min(level + log2_ball(dimension), 200)
+    return 2 * (total + len(profile))

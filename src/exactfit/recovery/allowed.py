@@ -1,0 +1,92 @@
+"""Rational vectors, and the set of them that the user allows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
+
+Side: TypeAlias = tuple[Fraction | None, ...]
+
+
+class Vector(NamedTuple):
+    """Numerators over a common denominator, in lowest terms.
+
+    A denominator of 0 makes it a relation among the columns, whose first entry is positive.
+    """
+
+    numerators: tuple[int, ...]
+    denominator: int
+
+    @staticmethod
+    def of(numerators: Sequence[int], denominator: int) -> Vector:
+        divisor = math.gcd(denominator, *numerators) or 1
+        if (denominator or next(filter(None, numerators), 0)) < 0:
+            divisor = -divisor
+        if divisor != 1:
+            numerators = [value // divisor for value in numerators]
+        return Vector(tuple(numerators), denominator // divisor)
+
+    @staticmethod
+    def from_fractions(values: Sequence[Fraction]) -> Vector:
+        denominator = math.lcm(*(value.denominator for value in values))
+        return Vector(tuple(int(value * denominator) for value in values), denominator)
+
+    def fractions(self) -> tuple[Fraction, ...]:
+        if self.denominator == 1:
+            return tuple(map(Fraction, self.numerators))
+        return tuple(Fraction(value, self.denominator) for value in self.numerators)
+
+    def complexity(self) -> tuple[int, int, tuple[int, ...]]:
+        """The order of "simplest first": by denominator, then by length."""
+        return self.denominator, sum(value * value for value in self.numerators), self.numerators
+
+
+@dataclass(frozen=True)
+class Allowed:
+    """What the user knows of the answer. `low` and `high` are empty if there are no bounds.
+
+    `accept` narrows the set further, for the problems that are built on this one.
+    """
+
+    denominator: int | None = None
+    max_denominator: int | None = None
+    low: Side = ()
+    high: Side = ()
+    accept: Callable[[Vector], bool] | None = None
+
+    @property
+    def is_boxed(self) -> bool:
+        """Whether every unknown is bounded on both sides."""
+        return bool(self.low) and not any(side is None for side in self.low + self.high)
+
+    @property
+    def is_finite(self) -> bool:
+        return self.is_boxed and (self.denominator or self.max_denominator) is not None
+
+    def admits(self, vector: Vector) -> bool:
+        q = vector.denominator
+        if q == 0 or (self.denominator or q) % q or q > (self.max_denominator or q):
+            return False
+        for value, low, high in zip(vector.numerators, self.low, self.high, strict=False):
+            if low is not None and value * low.denominator < low.numerator * q:
+                return False
+            if high is not None and value * high.denominator > high.numerator * q:
+                return False
+        return self.accept is None or self.accept(vector)
+
+    def ranges(self) -> list[tuple[int | None, int | None]]:
+        """The bounds in whole units: of 1 / denominator, inwards, or with none known, outwards."""
+
+        def whole(side: Fraction | None, sign: int) -> int | None:
+            if side is None:
+                return None
+            if self.denominator is None:
+                return -sign * (-sign * side.numerator // side.denominator)
+            return sign * (sign * side.numerator * self.denominator // side.denominator)
+
+        return [
+            (whole(low, -1), whole(high, 1)) for low, high in zip(self.low, self.high, strict=True)
+        ]

@@ -1,0 +1,145 @@
+"""What happened and what to try next, in plain words."""
+
+import math
+from typing import Any, NamedTuple
+
+from exactfit.numbers.printing import decimal_text
+from exactfit.recovery import demand
+from exactfit.recovery.findings import Findings
+from exactfit.recovery.fit import Status
+from exactfit.recovery.proof import power_of_two
+
+_USUAL_HEIGHT = math.log2(100)
+_SHOWN_RELATIONS, _SHOWN_TERMS = 3, 8
+
+
+class Advice(NamedTuple):
+    """More digits in every row, or more rows, that would reach numerators of this height."""
+
+    digits: int
+    rows: int
+    height: int
+
+
+def advise(found: Findings) -> Advice | None:
+    """What the declared bounds need; without them, ten times the height now within reach."""
+    problem, equations = found.problem, found.problem.equations
+    if (found.dependencies and found.solution) or found.timed_out or found.obstacle:
+        return None
+    p, allowed = equations.unknowns, problem.allowed
+    log2_height = max(_USUAL_HEIGHT, demand.reachable_log2_height(p, found.bits) + math.log2(10))
+    if allowed.is_boxed:
+        widths = [math.log2((high or 0) - (low or 0) + 1) - 1 for low, high in allowed.ranges()]
+        declared = sum(widths) / p + math.log2(
+            1 if allowed.denominator else allowed.max_denominator or 1
+        )
+        log2_height = declared if demand.practical_bits(p, declared) > found.bits else log2_height
+    lacking = demand.practical_bits(p, log2_height) - found.bits
+    rows = min(equations.rows, p)
+    if equations.rows >= p:  # more rows only average the noise: four times as many give a bit each
+        more_rows = math.ceil(problem.samples * (4 ** min(lacking / p, 20) - 1))
+    else:
+        more_rows = math.ceil(
+            min(lacking * rows / max(found.bits, 1), p - rows) * problem.samples / equations.rows
+        )
+    return Advice(
+        max(1, math.ceil(lacking * math.log10(2) / rows)),
+        max(1, more_rows),
+        power_of_two(log2_height + 1e-9),
+    )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _rough(value: int) -> str:
+    return f"{value:,}" if value < 10**9 else decimal_text(value, 2)
+
+
+def relation_text(relation: tuple[int, ...], columns: tuple[str, ...]) -> str:
+    """A relation among named columns, cut short if it is long."""
+    terms = [(value, name) for value, name in zip(relation, columns, strict=True) if value]
+    pieces = [
+        f"{'-' if value < 0 else '+'} {'' if abs(value) == 1 else _rough(abs(value)).replace(',', '') + '*'}{name}"
+        for value, name in terms[:_SHOWN_TERMS]
+    ]
+    return " ".join([*pieces, *["..."] * (len(terms) > _SHOWN_TERMS), "= 0"]).removeprefix("+ ")
+
+
+def _dependence(found: Findings, relations: tuple[tuple[int, ...], ...]) -> str:
+    equations = found.problem.equations
+    if not found.dependencies and len(relations) == equations.unknowns - equations.rows:
+        return (
+            "There are fewer exact rows than unknowns, and no vector stands out as simpler by far."
+        )
+    shown = "; ".join(relation_text(r, found.problem.columns) for r in relations[:_SHOWN_RELATIONS])
+    more = len(relations) - _SHOWN_RELATIONS
+    shown += f"; and {more} more" if more > 0 else ""
+    return f"The columns are dependent: {shown}. Drop one column of each relation, or give bounds."
+
+
+def _chance(fields: dict[str, Any]) -> str:
+    return f"the chance of so simple a fit by accident is about {fields['chance']:.0e} at most"
+
+
+def explain(
+    found: Findings, status: Status, count: int, fields: dict[str, Any], advice: Advice | None
+) -> str:
+    """The message of a Fit with these fields, of which `count` vectors are known to fit."""
+    problem, sentences = found.problem, []
+    if status is Status.UNIQUE:
+        sentences.append("The coefficients fit, and it is proved that no other allowed ones do.")
+    elif status is Status.LIKELY:
+        sentences.append(f"The coefficients fit within the data's error; {_chance(fields)}.")
+    elif status is Status.NOISY:
+        sentences.append(
+            f"The coefficients match {min(fields['row_digits']):.0f} digits, fewer than the data claim;"
+            f" {_chance(fields)}. If the data are that noisy, say so with noise= or sigma=."
+            " If not, a small term may be missing from the columns."
+        )
+    elif status is Status.AMBIGUOUS:
+        exactly = f"Exactly {count:,}" if found.complete else "Several"
+        sentences.append(f"{exactly} allowed vectors fit; the simplest found comes first.")
+    elif status is Status.NONE:
+        sentences.append("It is proved that no allowed coefficients fit within the data's error.")
+    elif status is Status.TIMEOUT:
+        sentences.append("The time limit ran out before an answer appeared. Allow more time.")
+    elif found.obstacle:
+        sentences.append(f"The search gave up: {found.obstacle}. Give more rows or fewer columns.")
+    elif count:
+        sentences.append(
+            "The vectors that fit may well do so by accident: the data say too little."
+        )
+    else:
+        sentences.append("No significant fit was found.")
+    if fields["coef"] is None:
+        if fields["dependencies"]:
+            sentences.append(_dependence(found, fields["dependencies"]))
+        if found.solution is not None and not problem.allowed.admits(found.solution) and not count:
+            sentences.append(
+                "A vector outside the given bounds or denominators fits: try without them."
+            )
+    if rows := fields["suspect_rows"]:
+        named = f"row {rows[0]}" if len(rows) == 1 else "rows " + ", ".join(map(str, rows[:10]))
+        sentences.append(
+            f"All rows but {named}{', ...' * (len(rows) > 10)} have a significant fit: check the data there."
+        )
+    elif fields["coef"] is None and not count and _is_ordinary(found):
+        sentences.append(
+            "These look like ordinary noisy data, for which least_squares ranks the best vectors."
+        )
+    if fields["height"]:
+        other = "other vector" if fields["coef"] else "vector"
+        sentences.append(f"Proved: no {other} of height up to {_rough(fields['height'])} fits.")
+    if advice is not None and not rows:
+        sentences.append(
+            f"For numerators up to {_rough(advice.height)}, about {_count(advice.digits, 'more digit')}"
+            f" in each row, or {_count(advice.rows, 'more row')}, should do."
+        )
+    return " ".join(sentences)
+
+
+def _is_ordinary(found: Findings) -> bool:
+    """Whether spare rows leave a least-squares residual in the first few digits."""
+    return found.scatter is not None and found.scatter > -20

@@ -1,0 +1,229 @@
+"""Feed a lattice until its short vectors settle the problem or the digits run out."""
+
+import math
+
+import numpy as np
+
+from exactfit.lattice.effort import Effort
+from exactfit.lattice.enumeration import log2_ball
+from exactfit.numbers.matrix import Floats
+from exactfit.recovery.allowed import Vector
+from exactfit.recovery.dependence import separate
+from exactfit.recovery.embedding import Embedding, Frame, log2_norm
+from exactfit.recovery.equations import Equations
+from exactfit.recovery.findings import Findings
+from exactfit.recovery.significance import PROMISING, SIGNIFICANT, log2_chance, survey
+
+_DIGITS_PER_BIT = math.log10(2)
+FINE_BITS = 30  # over all rows: no significant fit comes and goes within fewer
+_HELD_OUT_SLACK = 6  # bits by which unseen rows may miss more than those that were searched
+
+
+class Search:
+    """One lattice, built on `equations`, and the findings of each of its targets.
+
+    `equations` may be some of the problem's rows, or combinations of them. Vectors are always
+    tested on the problem's own. `implied` says that whatever fits those fits these, as proofs need.
+    """
+
+    def __init__(
+        self,
+        equations: Equations,
+        findings: list[Findings],
+        effort: Effort,
+        frame: Frame | None = None,
+        implied: bool = True,
+    ) -> None:
+        self.equations, self.findings, self.effort, self.implied = (
+            equations,
+            findings,
+            effort,
+            implied,
+        )
+        self.problem = findings[0].problem
+        self.embedding = Embedding(equations, self.problem.allowed.denominator, frame, effort)
+        self.basis = self.embedding.basis
+        self.core = self.basis.rank  # the rows that a vector which fits can be made of
+        self.coarsest = 0  # the most bits fed in one step, over all rows
+        self.related = 0  # how many of the first rows are significant relations
+        self._bearable = math.inf  # the bits after which the most promising vector starts to grow
+        self._start_volume = float(self.basis.profile.sum())
+
+    def run(self, fine: bool = False) -> None:
+        """Feed and judge. Noise that nobody declared leaves only a window of weights in which
+        the answer is short; `fine` takes the small steps that cannot jump over it."""
+        embedding, rows, rank = self.embedding, self.equations.rows, self.basis.rank
+        # After an answer, a little more feeding looks for dependencies that are longer than it.
+        spare_bits, spare_work = min(20 * rank, 25_000 // rank**2), math.inf
+        while self.core == rank and (left := embedding.bits_left()) > 0:
+            fed = embedding.total - embedding.shortfall
+            bits = min(left, self.basis.safe_step(), self._bearable)
+            if fine or (embedding.shortfall <= 0 and not self.equations.is_exact):
+                small = max(2, FINE_BITS // rows, fed // 6)
+                if fine and small >= self.basis.safe_step():
+                    return
+                bits = min(bits, small)
+            if spare_work < math.inf:
+                spare_bits -= int(bits) * rows
+            self.step(int(bits))
+            self.assess()
+            if all(found.solution is not None for found in self.findings):
+                spare_work = min(spare_work, self.effort.work + max(0.01, self.effort.work))
+                shallow = (
+                    self.basis.profile[self.related :].min(initial=99) < 7
+                    and not self.problem.allowed.is_finite
+                )
+                if spare_bits <= 0 and not (shallow and self.effort.work < spare_work):
+                    return
+        if self.core == rank and any(found.solution is None for found in self.findings):
+            self.basis.reduce(deep_passes=1)
+            self.assess(final=True)
+
+    def step(self, bits: int) -> None:
+        """Feed this many bits of every row, and reduce."""
+        embedding, basis = self.embedding, self.basis
+        self.effort.report("reducing", 1 - max(embedding.shortfall, 0) / (embedding.total + 1))
+        embedding.feed(bits)
+        basis.reduce_loosely()
+        self.coarsest = max(self.coarsest, bits * self.equations.rows)
+
+    def assess(self, final: bool = False) -> None:
+        """Judge the rows of the basis as they stand."""
+        basis, embedding = self.basis, self.embedding
+        self._bearable = math.inf
+        relations, chance = self._relations(final)
+        if basis.rank == len(basis.rows):
+            self._judge_relations(relations, chance)
+        else:
+            for found in self.findings:
+                self._judge_passenger(found, relations)
+        first = self.findings[0]
+        volume = float(basis.profile.sum())
+        if embedding.shortfall >= 0 or not self.equations.is_exact:
+            self._note_progress(volume)
+        if (
+            self.core == basis.rank
+            and self.equations.is_exact
+            and embedding.shortfall < 0
+            and self.equations.targets
+        ):
+            self._enter_kernel(relations, first)
+
+    def _note_progress(self, volume: float) -> None:
+        basis, bits = self.basis, volume - self._start_volume
+        shortest = basis.lengths.min() if basis.rank == len(basis.rows) else None
+        for found in self.findings:
+            found.bits = max(found.bits, bits)
+            length = basis.lengths[basis.rank + found.target] if shortest is None else shortest
+            typical = (volume - log2_ball(basis.rank)) / basis.rank
+            if not found.trace or found.trace[-1][0] < bits * _DIGITS_PER_BIT - 1e-6:
+                found.trace.append(
+                    (
+                        bits * _DIGITS_PER_BIT,
+                        float(length) * _DIGITS_PER_BIT,
+                        typical * _DIGITS_PER_BIT,
+                    )
+                )
+
+    def _enter_kernel(self, relations: list[Vector], first: Findings) -> None:
+        """Past their last bit, exact rows single out their kernel: look for an answer within it."""
+        if first.solution is None or not first.dependencies:
+            return
+        self.core = len(relations)
+        for found in self.findings:
+            found.kernel, found.dependencies = found.dependencies, []
+            if found.solution is not None:
+                found.offer(found.solution)
+                found.chances[found.solution] = 0.0
+                found.start, found.solution = found.solution, None
+        self.basis.reduce(deep_passes=1)
+        self.assess()
+
+    def _relations(self, final: bool) -> tuple[list[Vector], float]:
+        """The fewest leading rows that are significant, fit, and include a solution if any do."""
+        basis, core, found = self.basis, self.core, self.findings[0]
+        chances, shortest = survey(basis.profile[:core], basis.lengths, self.embedding.cell)
+        relations: list[Vector] = []
+        chance = math.inf
+        if final and basis.profile.sum() < self._start_volume + 1e-6:
+            chances[core] = -math.inf  # the data are all zeros
+        for count in np.flatnonzero(chances < PROMISING).tolist():
+            rows = [shortest] if count == 1 else list(range(count))
+            vectors = [self.embedding.row(rows[-1])]
+            if not found.fits(vectors[0]):
+                if count == len(relations) + 1:
+                    self._near_miss(found, vectors[0], chances[count], rows[-1])
+                break
+            vectors = [*map(self.embedding.row, rows[:-1]), *vectors]
+            if not all(map(found.fits, vectors)):
+                break
+            if chances[count] < SIGNIFICANT:
+                relations, chance = vectors, float(chances[count])
+                if any(vector.denominator for vector in vectors):
+                    break
+        self.related = len(relations)
+        return relations, chance
+
+    def _judge_relations(self, relations: list[Vector], chance: float) -> None:
+        found = self.findings[0]
+        found.solution, found.dependencies = separate(relations)
+        if not self.equations.targets and found.dependencies:
+            found.solution = found.dependencies[0]
+        if found.solution is not None:
+            found.chances[found.solution] = chance
+            found.offer(found.solution)
+
+    def _judge_passenger(self, found: Findings, dependencies: list[Vector]) -> None:
+        basis, row = self.basis, self.basis.rank + found.target
+        found.solution, found.dependencies = None, dependencies
+        chance = log2_chance(self.rest, basis.lengths[row], self.embedding.cell, False)
+        if chance < PROMISING:
+            self.judge(found, self.embedding.row(row), chance, row)
+
+    @property
+    def rest(self) -> Floats:
+        """The profile of the directions that significance is reckoned in."""
+        return self.basis.profile[self.related : self.core]
+
+    def judge(self, found: Findings, vector: Vector, chance: float, row: int | None = None) -> None:
+        """Record a vector whose chance of being an accident is known."""
+        if not found.fits(vector):
+            self._near_miss(found, vector, chance, row)
+            return
+        found.chances[vector] = chance
+        found.offer(vector)
+        if chance < SIGNIFICANT:
+            found.solution = vector
+            if not vector.denominator:
+                found.dependencies = [*found.dependencies, vector]
+                found.solution = None if self.equations.targets else vector
+
+    def _near_miss(self, found: Findings, vector: Vector, chance: float, row: int | None) -> None:
+        """A short vector that does not fit: note how long it stays short, and if it is significant."""
+        if not vector.denominator:
+            return
+        whole, equations = found.problem.equations, self.equations
+        misfit = found.misfit(vector)
+        own = misfit if equations is whole else equations.misfit(*vector, found.target)
+        scale = math.log2((self.embedding.denominator or vector.denominator) // vector.denominator)
+        residual = log2_norm(own.residuals + self.embedding.row_weights) + scale
+        if row is not None and len(self.findings) == 1:
+            share = min(0.0, math.log2(equations.rows / self.basis.rank) / 2)
+            bearable = (
+                max(self.basis.lengths[row], math.log2(self.embedding.cell) / 2) + share - residual
+            )
+            self._bearable = max(1.0, bearable) if bearable > 0.5 else math.inf
+        # Each bit of weight is another look at the data, and so another chance of an accident.
+        chance += math.log2(self.embedding.total + 2)
+        if chance >= SIGNIFICANT:
+            return
+        if self.implied and equations is not whole:
+            worst = (own.residuals - own.tolerances).max() if not equations.is_exact else -math.inf
+            tolerable = np.maximum(misfit.tolerances + max(worst, 0), own.residuals.max())
+            outliers = np.flatnonzero(
+                ~misfit.fits & (misfit.residuals > tolerable + _HELD_OUT_SLACK)
+            )
+            if len(outliers):
+                found.suspect(outliers)
+                return
+        found.offer_near(vector, chance)
