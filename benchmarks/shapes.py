@@ -2,6 +2,7 @@
 
 import math
 from argparse import Namespace
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -42,7 +43,7 @@ SHAPES = [
     decimals("p30-n300-text", 30, 300, 50),
     integers("p40-n400-exact", 40, 400, 64),
     doubles("p200-n400", 200, 400, gaussian=True),
-    doubles("p500-n1000", 500, 1000, gaussian=True, noise=0.01),
+    doubles("p500-n1000", 500, 1000, gaussian=True, noise=0.01).but(data="float64, noise 0.01"),
     binary(integers("binary-p40", 40, 1, 160)),
     binary(integers("binary-p80", 80, 1, 450)),
     decimals("coef-32-bits", 30, 1, 400, bound=2**32),
@@ -84,15 +85,15 @@ def one_or_many(case: Case, instance: Instance, limit: float) -> Outcome:
     return judged(right, seconds, "/".join(sorted({fit.status for fit in fits})))
 
 
-def _ranked(results: list[Result]) -> list[Result]:
-    """Worst first, with the target set where it applies."""
-    judged_results = [
-        Result(result.case.but(target=TWICE), result.ours, result.peers)
-        if (result.best_peer_seconds or math.inf) > NOTICEABLE
-        else result
-        for result in results
-    ]
-    return sorted(judged_results, key=lambda r: (r.ratio or math.inf) if r.seconds else 0)
+def _with_target(result: Result) -> Result:
+    if (result.best_peer_seconds or math.inf) <= NOTICEABLE:
+        return result
+    return replace(result, case=result.case.but(target=TWICE))
+
+
+def _rank(result: Result) -> tuple[bool, bool, float]:
+    """Our failures first, then by ratio; shapes too quick to have a target come last."""
+    return bool(result.seconds), result.case.target != TWICE, result.ratio or math.inf
 
 
 def _print_growth(results: list[Result]) -> None:
@@ -107,7 +108,7 @@ def main(options: Namespace) -> list[dict[str, Any]]:
     groups = (SHAPES, list(GROWTH.values()), TARGETS)
     wanted = chosen([case for group in groups for case in group], options)
     shapes, growth, targets = ([case for case in group if case in wanted] for group in groups)
-    swept = _ranked(compare("Shapes", shapes, options, limit=20))
+    swept = sorted(map(_with_target, compare("Shapes", shapes, options, limit=20)), key=_rank)
     if len(swept) > 1:
         print_results("Shapes, worst ratio first", swept)
     grown = compare("Cost against digits used", growth, options, limit=60)
