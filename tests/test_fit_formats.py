@@ -64,9 +64,9 @@ def test_no_coefficients_no_formula(method):
 
 
 def test_text_holds_the_verdict_and_the_evidence():
-    for words in "likely: It fits.", "39, all", "1.2e-40", "1e-20", "1.0e+5000", "1 row":
+    for words in "likely: It fits.", "39, all", "1.2e-40", "1e-20", "held out":
         assert words in str(FIT)
-    assert "12 more digits in every row, or 1 more row" in str(NO_FIT)
+    assert str(NO_FIT) == "insufficient: Too few digits."
     assert "y = 1/2*b" in str(AMBIGUOUS)
     assert "2*a - b = 0" in str(AMBIGUOUS)
     assert repr(FIT) == "<Fit likely: y = -3/4*a + (c + d) + 5>"

@@ -24,14 +24,17 @@ def with_flags(message: str) -> str:
     """
 
     def flag(match: re.Match[str]) -> str:
+        if match["users"]:
+            return match[0]
         name = "--" + (match["quoted"] or match["set"] or match["bare"]).replace("_", "-")
         return name if match["value"] in (None, "", "True") else f"{name} {match['value']}"
 
     return re.sub(
+        r"(?P<users>(?<!\w)'[^']*')|"
         rf"`(?P<quoted>{_OPTIONS})`|`?\b(?P<set>{_OPTIONS})=(?P<value>\w*)`?"
-        r"|\b(?P<bare>max_candidates|max_denominator|time_limit)\b",
+        r"|\b(?P<bare>max_candidates|max_denominator|n_jobs|time_limit)\b",
         flag,
-        message,
+        message.replace(" least_squares", " exactfit least-squares"),
     )
 
 

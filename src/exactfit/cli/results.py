@@ -4,7 +4,8 @@ import json
 import re
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -39,24 +40,36 @@ def write_all(
     """Write each of `count` fits as it arrives, and say whether all have coefficients."""
     solved = True
     for number, fit in enumerate(fits, 1):
-        fit = replace(fit, message=in_file_terms(fit.message, table))
+        fit = replace(fit, message=_message(fit, table))
         if form == "text" and count > 1:
             print("\n" * (number > 1) + f"== {formulas.printable(str(fit.target))} ==")
         print(_text(fit, form, table))
         if plot is not None:
             path = Path(plot)
             path = path.with_stem(f"{path.stem}-{number}") if count > 1 else path
-            picture.draw(fit, first_row=1).savefig(path, dpi=120)
+            picture.draw(fit, first=1).savefig(path, dpi=120)
         solved &= fit.coef is not None
     return solved
 
 
-def in_file_terms(message: str, table: Table | None) -> str:
-    if table is not None:
-        message = re.sub(
-            r"\b([Rr])ow (\d+)\b", lambda m: m[1] + table.row_name(int(m[2]))[1:], message
-        )
-    return report.with_flags(message)
+@contextmanager
+def errors_in_file_terms(table: Table) -> Iterator[None]:
+    """Renumber the rows and columns in what the library refuses."""
+    try:
+        yield
+    except InputError as error:
+        message = re.sub(r"(?<=, )row (\d+)(?=:)", lambda m: table.row_name(int(m[1])), str(error))
+        message = re.sub(r"\bcolumn (\d+)(?=:)", lambda m: f"column {int(m[1]) + 1}", message)
+        raise InputError(message) from None
+
+
+def _message(fit: Fit, table: Table | None) -> str:
+    def renamed(match: re.Match[str]) -> str:
+        rows = [int(row) for row in match[1].split(", ")]
+        known = set(rows) <= set(fit.suspect_rows)
+        return ", ".join(map(table.row_name, rows)) if table and known else match[0]
+
+    return report.with_flags(re.sub(r"\b[Rr]ows? (\d{1,9}(?:, \d{1,9})*)\b", renamed, fit.message))
 
 
 def _text(fit: Fit, form: str, table: Table | None) -> str:

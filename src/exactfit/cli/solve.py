@@ -97,5 +97,7 @@ def command(
         n_jobs=n_jobs,
         progress=not quiet,
     )
-    if not results.write_all(fits, problem.Y.real.shape[1], form, problem.table, plot):
+    with results.errors_in_file_terms(problem.table):
+        solved = results.write_all(fits, problem.Y.real.shape[1], form, problem.table, plot)
+    if not solved:
         raise Exit(1)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from exactfit.numbers.printing import integer_text, rough
+from exactfit.numbers.printing import integer_text
 from exactfit.recovery.formulas import formula_pieces, printable, value_text
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 _LISTED_ROWS = 10
 _LISTED_VECTORS = 5
 _REPR_LENGTH = 200
-_PLAIN_HEIGHT = 10**12
 
 
 def as_line(fit: Fit) -> str:
@@ -102,7 +101,7 @@ def as_record(fit: Fit) -> dict[str, Any]:
 
 
 def evidence(fit: Fit, row_name: Callable[[int], str]) -> dict[str, str]:
-    """The facts that the fit has, by label."""
+    """The facts to check at a glance, by label. The message tells what is proved or lacking."""
     facts = {}
     if fit.row_digits:
         facts["digits matched"] = _digits_text(fit.row_digits, row_name)
@@ -110,28 +109,11 @@ def evidence(fit: Fit, row_name: Callable[[int], str]) -> dict[str, str]:
         facts["largest residual"] = f"{fit.residual:.1e}" if fit.residual else "0"
     if fit.chance is not None:
         facts["chance of a fluke"] = f"{fit.chance:.0e}" if fit.chance > 1e-300 else "below 1e-300"
-    if fit.height:
-        height = f"{fit.height:,}" if fit.height < _PLAIN_HEIGHT else f"{rough(fit.height):.1e}"
-        facts["no other fit"] = f"up to height {height} (proved)"
     if fit.held_out_rows:
-        facts["held out"] = f"{_counted(fit.held_out_rows, 'row')}, fitted unseen by the search"
+        facts["rows held out"] = f"{fit.held_out_rows:,} (the search never saw them, and they fit)"
     if fit.suspect_rows:
         facts["suspect"] = ", ".join(map(row_name, fit.suspect_rows[:_LISTED_ROWS]))
-    needs = [
-        f"{_counted(count, 'more ' + unit)}{where}"
-        for count, unit, where in (
-            (fit.digits_needed, "digit", " in every row"),
-            (fit.rows_needed, "row", ""),
-        )
-        if count
-    ]
-    if needs:
-        facts["needed"] = "about " + ", or ".join(needs)
     return facts
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _digits_text(row_digits: Sequence[float], row_name: Callable[[int], str]) -> str:

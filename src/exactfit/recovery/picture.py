@@ -25,15 +25,15 @@ _MARKED_POINTS = 200
 _LINEAR_DECADES = 3  # beyond this spread, small coefficients would vanish beside large ones
 
 
-def draw(fit: Fit, figure: Figure | None = None, first_row: int = 0) -> Figure:
-    """Draw on `figure`, or on a new one that leaves pyplot's state alone."""
+def draw(fit: Fit, figure: Figure | None = None, first: int = 0) -> Figure:
+    """Draw on `figure`, or on a new one that leaves pyplot alone. Counting starts at `first`."""
     if figure is None:
         figure = require("matplotlib.figure", "plot").Figure((12, 4.4), layout="constrained")
         # A notebook shows a figure unaided only once pyplot has been imported.
         figure._repr_png_ = lambda: _png(figure)
     left, middle, right = figure.subplots(1, 3, width_ratios=(1.5, 1, 1))
-    _coefficients(left, fit)
-    _digits(middle, fit, first_row)
+    _coefficients(left, fit, first)
+    _digits(middle, fit, first)
     _search(right, fit)
     for axes in left, middle, right:
         axes.spines[["top", "right"]].set_visible(False)
@@ -53,7 +53,7 @@ def _empty(axes: Axes, words: str) -> None:
     axes.set(xticks=[], yticks=[])
 
 
-def _coefficients(axes: Axes, fit: Fit) -> None:
+def _coefficients(axes: Axes, fit: Fit, first: int) -> None:
     vectors = fit.candidates[:2] if fit.coef is None else (fit.coef,)
     axes.set_title("Candidates" if fit.coef is None and vectors else "Coefficients")
     if not vectors:
@@ -81,7 +81,7 @@ def _coefficients(axes: Axes, fit: Fit) -> None:
     for index, (vector, row, color) in enumerate(
         zip(vectors, heights, (_BLUE, _RED), strict=False)
     ):
-        places = np.arange(count) + 0.8 * (index + 0.5) / len(vectors) - 0.4
+        places = first + np.arange(count) + 0.8 * (index + 0.5) / len(vectors) - 0.4
         if not named:
             axes.vlines(places, 0, row, color=color, linewidth=min(3, 200 / count))
             continue
@@ -95,19 +95,21 @@ def _coefficients(axes: Axes, fit: Fit) -> None:
     if named:
         names = [name_text(name, _LABEL_LENGTH) for name in column_names(fit, count)]
         upright = 90 * (max(map(len, names)) * count > 52)
-        axes.set_xticks(range(count), names, rotation=upright, fontsize=9, parse_math=False)
+        axes.set_xticks(
+            first + np.arange(count), names, rotation=upright, fontsize=9, parse_math=False
+        )
     else:
         axes.set_xlabel("column")
     return None
 
 
-def _digits(axes: Axes, fit: Fit, first_row: int) -> None:
+def _digits(axes: Axes, fit: Fit, first: int) -> None:
     axes.set_title("Digits matched")
     digits = np.maximum(fit.row_digits, 0)
     exact = np.isinf(digits)
     if exact.all():
         return _empty(axes, "all: the fit is exact" if len(digits) else "nothing to match")
-    rows = np.arange(len(digits)) + first_row
+    rows = np.arange(len(digits)) + first
     top = 1.15 * max(digits[~exact].max(), 1)
     many = len(digits) > _MARKED_POINTS
     style: dict[str, Any] = {"linestyle": "", "markersize": 1.5 if many else 5, "rasterized": many}
