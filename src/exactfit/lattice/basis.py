@@ -6,7 +6,7 @@ import numpy as np
 
 from exactfit.lattice import limbs, lll, tape, triangular
 from exactfit.lattice.bkz import improve_row
-from exactfit.lattice.compiling import kernel
+from exactfit.lattice.compiling import Line, Tape, kernel
 from exactfit.lattice.effort import Effort
 from exactfit.lattice.enumeration import NODE_WORK
 from exactfit.lattice.limbs import Exponents, Limbs
@@ -24,7 +24,7 @@ class OutOfPrecision(Exception):
 
 
 @kernel
-def _segments(profile: Floats) -> tuple[Exponents, float]:
+def _segments(profile: Line) -> tuple[Exponents, float]:
     """Cuts where the profile rises so that no swap can cross, and its deepest fall."""
     size = len(profile)
     lowest_after = np.empty(size)
@@ -59,7 +59,7 @@ class Basis:
     def __init__(
         self,
         start: Floats,
-        digits: tape.Tape,
+        digits: Tape,
         positions: Exponents,
         weights: Floats,
         effort: Effort,
@@ -99,7 +99,7 @@ class Basis:
         self._set(self.rows)
 
     def combine(self, points: Floats, passenger: int | None) -> Limbs:
-        """The vectors with these coordinates in the basis, each plus a passenger if one is named."""
+        """The vectors with these coordinates in the basis, plus a passenger if one is named."""
         if passenger is None:
             return limbs.multiply(np.ascontiguousarray(points), self.rows[: self.rank])
         rows = self.rows[[*range(self.rank), self.rank + passenger]]

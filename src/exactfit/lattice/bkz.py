@@ -4,16 +4,15 @@ import math
 
 import numpy as np
 
-from exactfit.lattice.compiling import kernel
+from exactfit.lattice.compiling import Grid, Line, kernel
 from exactfit.lattice.enumeration import DISTANCE, FOUND, NODES, POINT, advance, start_walk
 from exactfit.lattice.lll import SOUND, exchange, size_reduce_row, sweep
-from exactfit.numbers.matrix import Floats
 
 _MAX_NODES = 20_000_000  # about a fifth of a second, after which the caller gets a turn
 
 
 @kernel
-def improve_row(table: Floats, lengths: Floats, first: int, span: int) -> tuple[int, int, int]:
+def improve_row(table: Grid, lengths: Line, first: int, span: int) -> tuple[int, int, int]:
     """Put the shortest vector found among `span` rows at `first`.
 
     Returns the swaps made, the nodes visited and how the transform stands.
@@ -30,7 +29,7 @@ def improve_row(table: Floats, lengths: Floats, first: int, span: int) -> tuple[
     for k in range(size):  # linear pruning, loosened near the root
         shape[k] = min(1.0, (size - k + 2) / size)
         bounds[k] = radius * shape[k]
-    walk = start_walk(table, lengths, first, stop, np.empty(0), np.int64(0), np.int64(1))
+    walk = start_walk(table, lengths, first, stop, np.empty(0), 0, 1)
     best = np.zeros(size)
     while standing == SOUND and advance(walk, bounds, np.int64(_MAX_NODES)) == FOUND:
         for k in range(size):

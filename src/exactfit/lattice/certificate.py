@@ -1,4 +1,4 @@
-"""Rigorous statements about an exact basis from its float factor. docs/verdicts.md has the proofs."""
+"""Rigorous bounds on an exact basis from its float factor. docs/verdicts.md has the proofs."""
 
 import math
 from dataclasses import dataclass

@@ -10,13 +10,12 @@ import math
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from exactfit.lattice.compiling import kernel, subroutine
+from exactfit.lattice.compiling import Counts, Grid, Line, kernel, subroutine
 from exactfit.numbers.matrix import Floats
 
 # Coefficients by column, cached partial sums, one row per quantity below, and the counters.
-Walk: TypeAlias = tuple[Floats, Floats, Floats, NDArray[np.int64]]
+Walk: TypeAlias = tuple[Grid, Grid, Grid, Counts]
 POINT, _CENTRE, _STRIDE, DISTANCE, _LENGTH = range(5)
 # The counters: one for each level (how far up its cached sums are stale), then these.
 _LEVEL, NODES, _SYMMETRIC, _SPLIT, _TURN, _SHARES = range(-6, 0)
@@ -26,7 +25,7 @@ NODE_WORK = 8e-9
 
 @kernel
 def start_walk(
-    mu: Floats, lengths: Floats, first: int, stop: int, target: Floats, share: int, shares: int
+    mu: Grid, lengths: Line, first: int, stop: int, target: Line, share: int, shares: int
 ) -> Walk:
     """A walk over rows `first` to `stop`; one of `shares` that together cover the tree.
 
@@ -105,7 +104,7 @@ def advance(walk: Walk, bounds: Floats, node_limit: int) -> int:
 
 
 @kernel
-def collect(walk: Walk, bounds: Floats, node_limit: int, most: int) -> tuple[Floats, bool]:
+def collect(walk: Walk, bounds: Line, node_limit: int, most: int) -> tuple[Floats, bool]:
     """The next points of a walk, `most` at the most, and whether it has finished."""
     size = len(walk[0])
     points, count, outcome = np.empty((most, size)), 0, FOUND

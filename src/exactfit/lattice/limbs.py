@@ -8,13 +8,12 @@ import math
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from exactfit.lattice.compiling import kernel, subroutine
+from exactfit.lattice.compiling import Counts, Cube, Grid, Line, kernel, subroutine
 from exactfit.numbers.matrix import Floats, Integers
 
-Limbs: TypeAlias = Floats
-Exponents: TypeAlias = NDArray[np.int64]
+Limbs: TypeAlias = Cube
+Exponents: TypeAlias = Counts
 
 LIMB_BITS = 21
 MAX_SHIFT = 36
@@ -66,7 +65,7 @@ def _add_product(total: Limbs, plane: Floats, limbs: Limbs, offset: int) -> Limb
 
 
 @kernel
-def multiply(factors: Floats, limbs: Limbs) -> Limbs:
+def multiply(factors: Grid, limbs: Limbs) -> Limbs:
     """The exact product of a matrix of finite whole floats, of any size, and `limbs`."""
     rows, inner = factors.shape
     total = np.zeros((rows, 0, limbs.shape[2]))
@@ -117,7 +116,7 @@ def normalised(limbs: Limbs) -> Limbs:
 
 
 @kernel
-def append_digits(limbs: Limbs, digits: Floats, shifts: Exponents) -> Limbs:
+def append_digits(limbs: Limbs, digits: Grid, shifts: Exponents) -> Limbs:
     """Turn the rows ``[U | R]`` into ``[U | R 2^shifts + U digits]``.
 
     `digits` has a row for each column of U, then one for each of the last rows of `limbs`, which
@@ -145,7 +144,7 @@ def append_digits(limbs: Limbs, digits: Floats, shifts: Exponents) -> Limbs:
 
 
 @kernel
-def approximate(limbs: Limbs, weights: Floats) -> tuple[Floats, Exponents, Floats]:
+def approximate(limbs: Limbs, weights: Line) -> tuple[Floats, Exponents, Floats]:
     """Floats and row exponents for the rows times `weights`, and log2 of the rows' lengths."""
     rows, count, columns = limbs.shape
     floats = np.zeros((rows, columns))

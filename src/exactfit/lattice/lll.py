@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from exactfit.lattice.compiling import kernel, subroutine
+from exactfit.lattice.compiling import Grid, Line, kernel, subroutine
 from exactfit.lattice.limbs import Exponents
 from exactfit.lattice.simd import (
     LANES,
@@ -33,7 +33,7 @@ _MAX_SWAPS = 3_000_000  # about a fifth of a second, after which the caller gets
 
 
 @kernel
-def open_block(lower: Floats, exponents: Exponents, start: int, stop: int) -> tuple[Floats, Floats]:
+def open_block(lower: Grid, exponents: Exponents, start: int, stop: int) -> tuple[Floats, Floats]:
     """The block of rows `start` to `stop` of ``2^exponents * lower``, in units of its first."""
     size = stop - start
     width = padded(size)
@@ -51,7 +51,7 @@ def open_block(lower: Floats, exponents: Exponents, start: int, stop: int) -> tu
 
 
 @kernel
-def transform(table: Floats) -> tuple[Floats, bool]:
+def transform(table: Grid) -> tuple[Floats, bool]:
     """The transform that a block has recorded, and whether it is free of NaN."""
     size = len(table)
     result, width, finite = np.empty((size, size)), np.uintp(padded(size)), True
@@ -64,7 +64,7 @@ def transform(table: Floats) -> tuple[Floats, bool]:
 
 @subroutine
 def _standing(peak: object) -> int:
-    return np.int64(exceeds(peak, _STRAIN_LIMIT)) + np.int64(exceeds(peak, _EXACT_LIMIT))
+    return int(exceeds(peak, _STRAIN_LIMIT)) + int(exceeds(peak, _EXACT_LIMIT))
 
 
 @subroutine
@@ -153,7 +153,7 @@ def _best_place(table: Floats, lengths: Floats, k: int, delta: float) -> int:
 
 
 @kernel
-def reduce_block(table: Floats, lengths: Floats, delta: float, deep_passes: int) -> tuple[int, int]:
+def reduce_block(table: Grid, lengths: Line, delta: float, deep_passes: int) -> tuple[int, int]:
     """LLL, up to `deep_passes` passes of deep insertions, and size reduction; as `sweep`.
 
     Insertions that lower the potential (Fontein, Schneider and Wagner) keep the time polynomial.

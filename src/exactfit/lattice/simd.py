@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_jitable, register_model
+from numba.extending import models, register_jitable, register_model
 
 from exactfit.numbers.matrix import Floats
+
+intrinsic: Callable[..., Any] = extending.intrinsic  # callers leave out the first argument
 
 LANES = 8
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)

@@ -1,17 +1,20 @@
-"""Integers of any size, laid out so that their bits can be read a few at a time."""
+"""Integers of any size, laid out so that their bits can be read a few at a time.
+
+A tape has the shape (rows, columns, bytes), in little-endian two's complement.
+"""
 
 import math
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from exactfit.lattice.compiling import kernel, subroutine
+from exactfit.lattice.compiling import (
+    Grid,
+    Tape,
+    kernel,
+    subroutine,
+)
 from exactfit.lattice.limbs import Exponents
 from exactfit.numbers.matrix import Floats, Integers
-
-# (rows, columns, bytes): little-endian two's complement.
-Tape: TypeAlias = NDArray[np.uint8]
 
 
 def from_integers(integers: Integers) -> tuple[Tape, Exponents]:
@@ -26,7 +29,7 @@ def from_integers(integers: Integers) -> tuple[Tape, Exponents]:
 
 
 @kernel
-def from_floats(floats: Floats) -> tuple[Tape, Exponents, Exponents]:
+def from_floats(floats: Grid) -> tuple[Tape, Exponents, Exponents]:
     """As `from_integers` for ``floats * 2^scales``, and the scales that make each column whole."""
     rows, columns = floats.shape
     tops, scales, size = np.zeros(columns, np.int64), np.zeros(columns, np.int64), 1
@@ -56,14 +59,14 @@ def from_floats(floats: Floats) -> tuple[Tape, Exponents, Exponents]:
 
 
 @subroutine
-def _bits_from(tape: Tape, i: int, j: int, position: int) -> int:
+def _bits_from(tape: Tape, i: int, j: int, position: int) -> np.int64:
     """At least 41 bits of an entry from `position` up, sign-extended; zeros below bit 0."""
-    size, window = tape.shape[2], 0
+    size, window = tape.shape[2], np.int64(0)
     for k in range((position >> 3) + 5, (position >> 3) - 1, -1):
         if k >= size:
             byte = 255 * (np.int64(tape[i, j, size - 1]) >> 7)
         else:
-            byte = np.int64(tape[i, j, k]) if k >= 0 else 0
+            byte = np.int64(tape[i, j, k]) if k >= 0 else np.int64(0)
         window = window << 8 | byte
     return (window << 16) >> (16 + (position & 7))
 

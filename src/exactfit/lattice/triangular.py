@@ -9,7 +9,7 @@ import math
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from exactfit.lattice.compiling import kernel
+from exactfit.lattice.compiling import Grid, Line, kernel
 from exactfit.lattice.limbs import Exponents
 from exactfit.numbers.matrix import Floats
 
@@ -18,7 +18,7 @@ _LEAF = 64
 
 @kernel
 def _lower_part(
-    packed: Floats, exponents: Exponents, lengths: Floats, rank: int
+    packed: Grid, exponents: Exponents, lengths: Line, rank: int
 ) -> tuple[Floats, Floats]:
     rows = len(packed)
     lower, profile = np.zeros((rows, rank)), np.empty(rank)
@@ -43,7 +43,7 @@ def factor(
 
 @kernel
 def _nearest_planes(
-    rows: Floats, outer: Exponents, lower: Floats, inner: Exponents, nested: bool
+    rows: Grid, outer: Exponents, lower: Grid, inner: Exponents, nested: bool
 ) -> Floats:
     """Babai's multipliers for `rows`, which are reduced in place. O(size^2) a row.
 

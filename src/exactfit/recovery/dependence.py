@@ -37,7 +37,7 @@ def family(findings: Findings, start: Vector, dependencies: list[Vector]) -> lis
     wanted, q = max(2, problem.max_candidates), problem.allowed.denominator or start.denominator
     steps = [vector.numerators for vector in dependencies[: max(24, wanted)]]
     first = tuple(value * q // start.denominator for value in start.numerators)
-    frontier, seen, members = [(0, first)], {first}, []
+    frontier, seen, members = [(0, first)], {first}, list[Vector]()
     for _ in range(20 * wanted + 2000 // len(first)):
         if not frontier or len(members) > wanted:
             break

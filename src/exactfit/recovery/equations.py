@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from exactfit.lattice.compiling import Tape
 from exactfit.lattice.limbs import Exponents
-from exactfit.lattice.tape import Tape
 from exactfit.numbers.matrix import Floats, Index, Matrix
 
 TYPICAL_SHARE = 0.3  # of a radius of one unit, the usual rounding error
@@ -20,7 +20,7 @@ TYPICAL_SUMMATION = 0.15  # times sqrt(p) roundoffs of the terms, the usual erro
 
 @dataclass(frozen=True)
 class Noise:
-    """Declared noise, for all rows or for each: a bound in Fractions, and log2 of its usual size."""
+    """Declared noise, for all rows or each: a bound in Fractions, and log2 of its usual size."""
 
     bound: NDArray[np.object_]
     typical: Floats

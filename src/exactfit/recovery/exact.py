@@ -1,5 +1,7 @@
 """Exact data, which exact linear algebra can settle with no bounds at all."""
 
+from typing import Any
+
 import numpy as np
 from flint import fmpz_mat, nmod_mat
 
@@ -35,9 +37,8 @@ def by_exact_algebra(found: Findings, effort: Effort) -> None:
     effort.check()
     if len(rows) == p or len(_pivots(rows)) == p:
         square = fmpz_mat([rows[i][:p] for i in independent])
-        numerators, denominator = square.solve(
-            fmpz_mat([rows[i][p:] for i in independent])
-        ).numer_denom()
+        solved: Any = square.solve(fmpz_mat([rows[i][p:] for i in independent]))
+        numerators, denominator = solved.numer_denom()
         vector = Vector.of([*map(int, numerators.entries())], int(denominator))
         found.offer(vector)
         if found.fits(vector):
@@ -53,7 +54,7 @@ def has_no_solution(found: Findings) -> bool:
     integers = IntegerEquations(
         equations.X, equations.Y.take(columns=[found.target]), None
     ).integers
-    if sum(value.bit_length() for value in integers.flat) > _MAX_SMALL_BITS:
+    if sum(value.bit_length() for value in integers.ravel().tolist()) > _MAX_SMALL_BITS:
         return False
     scaled = integers * np.array([1] * equations.unknowns + [denominator or 1], object)
     with_y, without = fmpz_mat(scaled.T.tolist()), fmpz_mat(scaled.T[:-1].tolist())

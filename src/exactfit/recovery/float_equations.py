@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactfit.lattice import tape
-from exactfit.lattice.compiling import kernel
+from exactfit.lattice.compiling import Grid, Line, ReadOnlyGrid, Tape, kernel
 from exactfit.lattice.limbs import Exponents
 from exactfit.lattice.simd import product_error
 from exactfit.numbers.matrix import FloatMatrix, Floats, Matrix
@@ -21,12 +21,12 @@ _SAFE = 400  # with exponents within this, no square overflows or vanishes
 
 @kernel
 def _test_rows(
-    X: Floats,
-    relative: Floats,
-    absolute: Floats,
-    v: Floats,
-    y: Floats,
-    given: Floats,
+    X: ReadOnlyGrid,
+    relative: Line,
+    absolute: Grid,
+    v: Line,
+    y: Line,
+    given: Line,
     roundoff: float,
 ) -> tuple[NDArray[np.int8], Floats]:
     """Verdicts, and residuals, sizes and tolerances, for ``X v - y[0] * y[1:]``.
@@ -83,7 +83,7 @@ class FloatEquations(Equations):
 
     @cached_property
     def _values(self) -> Floats:
-        return np.require(self.X.values, requirements="CW")
+        return np.ascontiguousarray(self.X.values)
 
     @cached_property
     def _y_allowances(self) -> Floats:
@@ -144,9 +144,7 @@ class FloatEquations(Equations):
                 field[rows] = decided
         return misfit
 
-    def tape(
-        self, centre: Sequence[int] | None, multiple: int
-    ) -> tuple[tape.Tape, Exponents, Floats]:
+    def tape(self, centre: Sequence[int] | None, multiple: int) -> tuple[Tape, Exponents, Floats]:
         if centre is not None or multiple != 1:
             return self._integers.tape(centre, multiple)
         columns = np.empty((self.unknowns + self.targets, self.rows))

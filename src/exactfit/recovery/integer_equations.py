@@ -10,6 +10,7 @@ from operator import mul
 import numpy as np
 
 from exactfit.lattice import tape
+from exactfit.lattice.compiling import Tape
 from exactfit.lattice.limbs import Exponents
 from exactfit.numbers.matrix import Data, Floats, Integers, Matrix
 from exactfit.numbers.stacking import hstack
@@ -107,9 +108,7 @@ class IntegerEquations(Equations):
         scales = self._log2_scales
         return Misfit(fits, mantissas, exponents, log2_sizes - scales, tolerances - scales)
 
-    def tape(
-        self, centre: Sequence[int] | None, multiple: int
-    ) -> tuple[tape.Tape, Exponents, Floats]:
+    def tape(self, centre: Sequence[int] | None, multiple: int) -> tuple[Tape, Exponents, Floats]:
         whole, p = self.integers.copy(), self.unknowns
         whole[:, p:] *= -multiple
         if centre is not None:

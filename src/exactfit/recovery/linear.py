@@ -60,7 +60,7 @@ class Factorisation:
         return result
 
     def solve(self, columns: Floats, count: int) -> Floats:
-        """The least-squares coefficients of `columns` in the first `count` columns of the matrix."""
+        """The least-squares coefficients of `columns` in the matrix's first `count` columns."""
         return blas.dtrsm(1.0, self.upper[:count, :count], self.rotate(columns)[:count])
 
     def sensitivities(self, count: int) -> tuple[Floats, float]:

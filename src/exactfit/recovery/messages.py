@@ -61,7 +61,7 @@ def relation_text(relation: tuple[int, ...], columns: tuple[str, ...]) -> str:
     """A relation among named columns, cut short if it is long."""
     terms = [(value, name) for value, name in zip(relation, columns, strict=True) if value]
     pieces = [
-        f"{'-' if value < 0 else '+'} {'' if abs(value) == 1 else _rough(abs(value)).replace(',', '') + '*'}{name}"
+        ("- " if value < 0 else "+ ") + f"{_rough(abs(value))}*" * (abs(value) != 1) + name
         for value, name in terms[:_SHOWN_TERMS]
     ]
     return " ".join([*pieces, *["..."] * (len(terms) > _SHOWN_TERMS), "= 0"]).removeprefix("+ ")
@@ -94,8 +94,8 @@ def explain(
         sentences.append(f"The coefficients fit within the data's error; {_chance(fields)}.")
     elif status is Status.NOISY:
         sentences.append(
-            f"The coefficients match {min(fields['row_digits']):.0f} digits, fewer than the data claim;"
-            f" {_chance(fields)}. If the data are that noisy, say so with noise= or sigma=."
+            f"The coefficients match {min(fields['row_digits']):.0f} digits, fewer than the data"
+            f" claim; {_chance(fields)}. If the data are that noisy, give noise= or sigma=."
             " If not, a small term may be missing from the columns."
         )
     elif status is Status.AMBIGUOUS:
@@ -123,7 +123,7 @@ def explain(
     if rows := fields["suspect_rows"]:
         named = f"row {rows[0]}" if len(rows) == 1 else "rows " + ", ".join(map(str, rows[:10]))
         sentences.append(
-            f"All rows but {named}{', ...' * (len(rows) > 10)} have a significant fit: check the data there."
+            f"All rows but {named}{', ...' * (len(rows) > 10)} fit: check the data there."
         )
     elif fields["coef"] is None and not count and _is_ordinary(found):
         sentences.append(
@@ -134,8 +134,9 @@ def explain(
         sentences.append(f"Proved: no {other} of height up to {_rough(fields['height'])} fits.")
     if advice is not None and not rows:
         sentences.append(
-            f"For numerators up to {_rough(advice.height)}, about {_count(advice.digits, 'more digit')}"
-            f" in each row, or {_count(advice.rows, 'more row')}, should do."
+            f"For numerators up to {_rough(advice.height)}, about"
+            f" {_count(advice.digits, 'more digit')} in each row,"
+            f" or {_count(advice.rows, 'more row')}, should do."
         )
     return " ".join(sentences)
 

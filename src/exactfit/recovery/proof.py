@@ -80,7 +80,7 @@ def proof_nodes(search: Search, found: Findings) -> float:
 
 def _region(search: Search, found: Findings, radius: float) -> Ball | None:
     checked = certificate(search.basis, _passenger(search, found)) if search.implied else None
-    return checked and proved_ball(checked, search.basis.rank, radius)
+    return None if checked is None else proved_ball(checked, search.basis.rank, radius)
 
 
 def list_all(search: Search, found: Findings, work: float) -> None:

@@ -75,7 +75,7 @@ class BackSolver:
             whole = np.ldexp(mantissas, _SPARE_BITS).astype(np.int64).astype(object)
             exponents = (exponents + (top + finer - _SPARE_BITS)).astype(object)
             values[unknown] += (whole << np.maximum(exponents, 0)) >> np.maximum(-exponents, 0)
-            largest = log2(max(map(abs, values))) - shift
+            largest = log2(max(map(abs, values.tolist()))) - shift
             data_error = max(
                 rows.x_error + largest, rows.y_error + math.log2(known.denominator), noise
             )

@@ -1,4 +1,4 @@
-"""Which routes to take for a problem, and in what order. The cheapest that can settle it is first."""
+"""Which routes to take for a problem: the cheapest that can settle it comes first."""
 
 import math
 from collections.abc import Iterator
@@ -117,13 +117,11 @@ def _other_frames(declared: Problem, found: Findings) -> Iterator[Frame | None]:
         for (low, high), (least, most) in zip(
             declared.allowed.ranges(), found.problem.allowed.ranges(), strict=True
         ):
-            if low is None and high is None:
-                low, high = -reach // 2, reach // 2
-            elif high is None:
+            if low is not None and high is None:
                 high = low + reach if most is None else min(most, low + reach)
-            elif low is None:
+            elif low is None and high is not None:
                 low = high - reach if least is None else max(least, high - reach)
-            ends.append((low, high))
+            ends.append((-reach // 2, reach // 2) if low is None or high is None else (low, high))
         yield Frame(tuple(ends))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,9 @@ def running(
     """The effort for one call, whose clock starts now."""
     seconds = None
     if time_limit is not None and time_limit != float("inf"):
-        seconds = float(min(as_fraction(time_limit, "time_limit"), 10**12))
+        seconds = float(
+            max(Fraction(-1), min(as_fraction(time_limit, "time_limit"), Fraction(10**12)))
+        )
         if seconds < 0:
             raise InputError("time_limit must not be negative")
     if n_jobs is not None and (n_jobs := whole_number(n_jobs, "n_jobs", -4096)) == 0:

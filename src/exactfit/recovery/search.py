@@ -199,7 +199,7 @@ class Search:
                 found.solution = None if self.equations.targets else vector
 
     def _near_miss(self, found: Findings, vector: Vector, chance: float, row: int | None) -> None:
-        """A short vector that does not fit: note how long it stays short, and if it is significant."""
+        """For a short vector that misses: note how long it stays short, and its significance."""
         if not vector.denominator:
             return
         whole, equations = found.problem.equations, self.equations

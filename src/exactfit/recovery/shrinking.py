@@ -35,7 +35,7 @@ def _row_bits(equations: Equations) -> float:
 
 
 def _plans(equations: Equations, log2_height: float) -> Iterator[tuple[int, int]]:
-    """Rows to keep and bits to keep of each, for growing heights, while the cost model favours it."""
+    """Rows to keep and bits of each, for growing heights, while the cost model favours it."""
     n, p = equations.rows, equations.unknowns
     free, available, last = max(0, p - n), _row_bits(equations), (0, 0)
     while available > 2:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from exactfit.lattice.compiling import kernel
+from exactfit.lattice.compiling import Line, kernel
 from exactfit.numbers.matrix import Floats
 
 SIGNIFICANT = math.log2(1e-6)
@@ -15,7 +15,7 @@ _PART_DISCOUNT, _PART_RATE = 22.0, 4.0
 
 
 @kernel
-def log2_chance(profile: Floats, length: float, cell: float, own_row: bool) -> float:
+def log2_chance(profile: Line, length: float, cell: float, own_row: bool) -> float:
     """The expected number of vectors as short as 2^length, in the part of the lattice with most.
 
     `profile` describes all directions but the vector's own; `own_row` says that the vector is in
@@ -41,7 +41,7 @@ def log2_chance(profile: Floats, length: float, cell: float, own_row: bool) -> f
 
 
 @kernel
-def survey(profile: Floats, lengths: Floats, cell: float) -> tuple[Floats, int]:
+def survey(profile: Line, lengths: Line, cell: float) -> tuple[Floats, int]:
     """For each k, the chance of the first k rows against the rest; and the shortest row.
 
     For k = 1 it is the shortest row that is judged, wherever it stands.

@@ -1,13 +1,13 @@
 """The main job: `solve` and its forms."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 from exactfit.lattice.effort import Effort
 from exactfit.numbers.containers import is_container
-from exactfit.numbers.convert import as_matrix, as_vector
+from exactfit.numbers.convert import Flat, as_matrix, as_vector
 from exactfit.numbers.matrix import Data, FloatMatrix
 from exactfit.recovery.fit import Fit, Status
 from exactfit.recovery.problem import pose
@@ -40,7 +40,8 @@ def solve(
 ) -> Fit:
     """Find the exact rational coefficients b of ``y = X b + w``, and say how far to trust them.
 
-    >>> fit = solve([["3.14159265358979323846", "2.71828182845904523536"]], ["-0.36208733826670030651"])
+    >>> X = [["3.14159265358979323846", "2.71828182845904523536"]]
+    >>> fit = solve(X, ["-0.36208733826670030651"])
     >>> fit.status.value, fit.formula()
     ('likely', 'y = 3/4*x0 - x1')
 
@@ -90,12 +91,10 @@ def solve(
         )
 
 
-def _flat_meaning(y: Any) -> Any:
-    return (
-        "column"
-        if is_container(y) and hasattr(y, "__len__") and getattr(y, "ndim", 1) and len(y) > 1
-        else "row"
-    )
+def _flat_meaning(y: Any) -> Flat:
+    """A flat X is one sample, unless y has several."""
+    is_sized = is_container(y) and isinstance(y, Sized) and getattr(y, "shape", None) != ()
+    return "column" if is_sized and len(y) > 1 else "row"
 
 
 def solve_data(
