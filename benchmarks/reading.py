@@ -75,7 +75,8 @@ def with_exactfit(path: Path) -> dict[str, float]:
 
 
 def in_new_process(reader: Callable[[Path], dict[str, float]], path: Path) -> dict[str, float]:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    # A spawned process would inherit this one's peak of memory.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
         return pool.submit(reader, path).result()
 
 

@@ -68,7 +68,6 @@ def test_text_holds_the_verdict_and_the_evidence():
         assert words in str(FIT)
     assert str(NO_FIT) == "insufficient: Too few digits."
     assert "y = 1/2*b" in str(AMBIGUOUS)
-    assert "2*a - b = 0" in str(AMBIGUOUS)
     assert repr(FIT) == "<Fit likely: y = -3/4*a + (c + d) + 5>"
     assert max(map(len, as_text(WIDE, width=40).splitlines())) <= 40
     assert pickle.loads(pickle.dumps(FIT)) == FIT

@@ -33,9 +33,9 @@ def as_text(
     if fit.coef is not None:
         paragraphs.append(_flow(formula_pieces(fit, fit.coef, brief), width, "", "    "))
     paragraphs.append(_flow(printable(f"{fit.status}: {fit.message}").split(), width, "", ""))
-    for title, formulas in _vectors(fit, brief):
+    if formulas := _candidates(fit, brief):
         lines = [_flow(pieces, width, "  ", "      ") for pieces in formulas]
-        paragraphs.append("\n".join([f"{title}:", *lines]))
+        paragraphs.append("\n".join(["Candidates:", *lines]))
     if facts := evidence(fit, row_name):
         margin = max(map(len, facts)) + 4
         indent = " " * (margin if width >= 3 * margin else 4)
@@ -55,8 +55,8 @@ def as_html(fit: Fit) -> str:
 
     parts = [] if fit.coef is None else [code(formula_pieces(fit, fit.coef, brief=True))]
     parts.append(f"<p><strong>{fit.status}</strong>: {escape(printable(fit.message))}</p>")
-    for title, formulas in _vectors(fit, brief=True):
-        parts += [f"<p>{title}:</p>", *map(code, formulas)]
+    if formulas := _candidates(fit, brief=True):
+        parts += ["<p>Candidates:</p>", *map(code, formulas)]
     left = 'style="text-align:left"'
     if rows := [
         f"<tr><th {left}>{label}</th><td {left}>{escape(fact)}</td></tr>"
@@ -131,20 +131,14 @@ def _digits_text(row_digits: Sequence[float], row_name: Callable[[int], str]) ->
     return f"{whole(worst)} to {whole(best)} in {len(row_digits):,} rows, fewest in {where}"
 
 
-def _vectors(fit: Fit, brief: bool) -> list[tuple[str, list[list[str]]]]:
-    """The candidates of a fit with no answer, and the relations among its columns."""
-    groups = []
-    for title, vectors, relation in (
-        ("Candidates", fit.candidates if fit.coef is None else (), False),
-        ("Dependent columns", fit.dependencies, True),
-    ):
-        shown = vectors[:_LISTED_VECTORS] if brief or relation else vectors
-        formulas = [formula_pieces(fit, vector, brief, relation) for vector in shown]
-        if len(shown) < len(vectors):
-            formulas.append([f"and {len(vectors) - len(shown):,} more"])
-        if formulas:
-            groups.append((title, formulas))
-    return groups
+def _candidates(fit: Fit, brief: bool) -> list[list[str]]:
+    """The formulas of a fit that has no single answer."""
+    if fit.coef is not None:
+        return []
+    shown = fit.candidates[:_LISTED_VECTORS] if brief else fit.candidates
+    formulas = [formula_pieces(fit, vector, brief) for vector in shown]
+    hidden = len(fit.candidates) - len(shown)
+    return [*formulas, [f"and {hidden:,} more"]] if hidden else formulas
 
 
 def _flow(pieces: Sequence[str], width: int, first: str, indent: str) -> str:

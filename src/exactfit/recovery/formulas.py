@@ -73,9 +73,7 @@ def terms_of(fit: Fit, vector: Sequence[Any]) -> list[Term]:
     return [Term(*pair) for pair in zip(vector, names, strict=True) if value_text(pair[0]) != "0"]
 
 
-def formula_pieces(
-    fit: Fit, vector: Sequence[Any], brief: bool, relation: bool = False
-) -> list[str]:
+def formula_pieces(fit: Fit, vector: Sequence[Any], brief: bool) -> list[str]:
     """The parts of the formula between which a line may break."""
 
     def write(size: str, name: str | None) -> str:
@@ -92,7 +90,7 @@ def formula_pieces(
         pieces.insert(-2, f"+ ...({hidden:,} more terms)")
     else:
         pieces = _signed(terms, write)
-    if relation or fit.target is None:
+    if fit.target is None:
         return [*pieces, "= 0"]
     return [f"{name_text(fit.target, _BRIEF_RUN if brief else None)} = {pieces[0]}", *pieces[1:]]
 

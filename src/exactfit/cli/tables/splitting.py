@@ -19,7 +19,7 @@ COMMENT = re.compile(rf"\s*(?!{SPREADSHEET_ERROR})(?:[#%!]+|//)")
 _DECORATION = re.compile(r"\s*(?:```\w*|sep=.|\"sep=.\"|[\s|:+=-]*---[\s|:+=-]*|===+|\x1a)\s*")
 _END_COMMENT = re.compile(rf"(?<=[\d\]])\s++(?!{SPREADSHEET_ERROR}|#\d)#[^\"]*$")
 _SPACED_CELL = re.compile(
-    r'"[^"]*+"|(?:\[[^\]]*+\]|\([^()]*+\)'
+    r'"[^"]*+"|(?:\[[^\[\]]*+\]|\([^()]*+\)'
     r"|(?<=[\d.]) (?=[Ee][+-]?\d++(?![\w.]))"  # 1.35 E-19
     r"|(?<=[\d.\]]) (?:[+-]|\+/-|\N{PLUS-MINUS SIGN}) (?=[\d.\[Ii])"  # 1 + 2*I
     r"|(?<=\d) (?=I\b)|[^ \t\[(]\d*+|[\[(])++"
