@@ -9,6 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from operator import mul
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from benchmarks.harness.case import select
@@ -16,6 +17,7 @@ from benchmarks.harness.isolation import _peak_megabytes
 from benchmarks.harness.report import duration, figure, print_header, print_row
 
 MEGABYTES = (25, 50, 100)
+RUNS = 3
 COEFFICIENTS = random.Random(0).sample(range(-100, 101), 20)
 
 
@@ -75,9 +77,14 @@ def with_exactfit(path: Path) -> dict[str, float]:
 
 
 def in_new_process(reader: Callable[[Path], dict[str, float]], path: Path) -> dict[str, float]:
-    # A spawned process would inherit this one's peak of memory.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-        return pool.submit(reader, path).result()
+    """The median of each measure over a few runs, each in a process of its own."""
+    context = multiprocessing.get_context("forkserver")  # spawning would pass on our peak memory
+    with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
+        runs = [pool.submit(reader, path).result() for _ in range(RUNS)]
+    recovered = (
+        {"recovered": all(run["recovered"] for run in runs)} if "recovered" in runs[0] else {}
+    )
+    return {key: median(run[key] for run in runs) for key in runs[0]} | recovered
 
 
 def main(options: Namespace) -> list[dict[str, Any]]:
