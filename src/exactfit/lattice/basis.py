@@ -1,46 +1,27 @@
 """An exact lattice basis that takes in digits gradually and is kept reduced."""
 
 import itertools
+from collections.abc import Callable
 
 import numpy as np
 
-from exactfit.lattice import limbs, lll, tape, triangular
+from exactfit.lattice import feeding, limbs, lll, tape, triangular
 from exactfit.lattice.bkz import improve_row
-from exactfit.lattice.compiling import Line, Tape, kernel
-from exactfit.lattice.effort import Effort
+from exactfit.lattice.compiling import Tape
+from exactfit.lattice.effort import Effort, Result
 from exactfit.lattice.enumeration import NODE_WORK
 from exactfit.lattice.limbs import Exponents, Limbs
+from exactfit.lattice.simd import padded
 from exactfit.numbers.matrix import Floats
 
-WHOLE = 128  # up to this rank, LLL runs on the whole basis at once
-WINDOW = 96
+WINDOW = 128  # the most rows that one LLL takes; a larger basis is reduced in windows
 _MAX_ROUNDS = 2000
 _SWAP_WORK, _FLOP_WORK, _CALL_WORK = 6e-10, 4e-11, 3e-5
-TOL = 0.3
+_FEW_SWAPS = 0.8  # per row and window size: after a round with fewer, feeding pays better
 
 
 class OutOfPrecision(Exception):
     """Float64 cannot resolve this basis, however it is size-reduced."""
-
-
-@kernel
-def _segments(profile: Line) -> tuple[Exponents, float]:
-    """Cuts where the profile rises so that no swap can cross, and its deepest fall."""
-    size = len(profile)
-    lowest_after = np.empty(size)
-    lowest = np.inf
-    for k in range(size - 1, -1, -1):
-        lowest = lowest_after[k] = min(lowest, profile[k])
-    cuts, count = np.zeros(size + 1, np.int64), 1
-    lowest, highest, fall = profile[0], profile[0], 0.0
-    for k in range(1, size):
-        if lowest_after[k] > max(highest, lowest + 16) or profile[k] > lowest + 200:
-            cuts[count], count = k, count + 1
-            lowest = highest = profile[k]
-        lowest, highest = min(lowest, profile[k]), max(highest, profile[k])
-        fall = max(fall, highest - profile[k])
-    cuts[count] = size
-    return cuts[: count + 1], fall
 
 
 class Basis:
@@ -65,38 +46,93 @@ class Basis:
         effort: Effort,
     ) -> None:
         """Begin with the small whole numbers U = `start`; `positions` leave at most 36 bits."""
-        self.rank = start.shape[1]
+        self.rank, self._turns = start.shape[1], 0
         self.tape, self.positions, self.weights, self.effort = digits, positions, weights, effort
-        rows = np.zeros((len(start), 1, len(weights)))
+        rows = np.zeros((len(start), 1, padded(len(weights))))
         rows[:, 0, : self.rank] = start
         unshifted = np.zeros_like(positions)
         leading = tape.read(digits, positions, unshifted, True)
-        self._set(limbs.append_digits(rows, leading, unshifted))
+        self._set(limbs.append_digits(rows, leading, unshifted, self.rank, self.rank))
         self.profile, self.fall = self.lengths[: self.rank], 0.0
 
     def _set(self, rows: Limbs) -> None:
         self.rows = rows
         self.floats, self.exponents, self.lengths = limbs.approximate(rows, self.weights)
 
-    def feed(self, bits: Exponents) -> None:
-        """Take in this many more bits of each column of the tape."""
+    @property
+    def safe_step(self) -> int:
+        """The most bits that `feed` takes in between reductions."""
+        return int(feeding.safe_step(self.fall, self.rank <= WINDOW))
+
+    def feed(self, goals: Exponents, cell: float) -> Floats:
+        """Take in digits and reduce, towards these positions; return the history of the steps.
+
+        It stops early when some vector is strikingly short, given the variance `cell` of the
+        coordinates' unit cell, or when it has worked for a while.
+        """
+        rank, cuts = self.rank, triangular.segments(self.profile)[0]
+        size = int(cuts[1])
+        if rank > WINDOW or size < rank - 1:
+            return self._feed_once(goals)
+        self.positions = self.positions.copy()
+        active, riders, profile, history, smooth = feeding.feed_steps(
+            self.rows[:size],
+            self.rows[size:],
+            self.tape,
+            self.positions,
+            goals,
+            self.weights,
+            self.fall,
+            cell,
+        )
+        self._set(limbs.stack([active, riders]) if len(riders) else active)
+        self.effort.spend(
+            _CALL_WORK
+            + history[:, feeding.SWAPS].sum() * (size + 16) * _SWAP_WORK
+            + len(history) * 3 * _FLOP_WORK * self.rows.size * rank
+        )
+        if smooth and size == rank:
+            self.profile, self.fall = profile, triangular.segments(profile)[1]
+        else:
+            self.reduce(0.9, settle=False)
+            history[-1] = self._summary(history[-1, feeding.BITS])
+        return history
+
+    def _feed_once(self, goals: Exponents) -> Floats:
+        bits = np.minimum(self.positions - goals, self.safe_step)
         self.positions = self.positions - bits
         digits = tape.read(self.tape, self.positions, bits, False)
-        self._set(limbs.append_digits(self.rows, digits, bits))
+        self._set(limbs.append_digits(self.rows, digits, bits, self.rank, self.rank))
+        # Weak reduction is quicker, but steepens the profile, which leaves less room for a step.
+        self.reduce(0.9 if self.fall < 14 else 0.99, 2 * (self.fall > 24), settle=False)
+        return np.array([self._summary(bits.max())])
 
-    def safe_step(self) -> int:
-        """The most bits to feed at once, so that float64 still resolves the shortest direction."""
-        room = 33 - 1.3 * self.fall if self.rank <= WHOLE else 44 - self.fall
-        return int(max(3, min(30, room)))
-
-    def reduce_loosely(self) -> None:
-        """Reduce just enough to go on feeding: less so while float64 has bits to spare."""
-        self.reduce(0.9 if self.fall < 14 else 0.99, settle=False)
+    def _summary(self, bits: float) -> list[float]:
+        lengths, rank = self.lengths, self.rank
+        return [
+            bits,
+            0,
+            self.profile.sum(),
+            lengths[rank:].max() if len(lengths) > rank else lengths.min(),
+        ]
 
     def reweigh(self, weights: Floats) -> None:
         """Change the weights of the columns."""
         self.weights = weights
         self._set(self.rows)
+
+    def scramble(self, seed: int) -> None:
+        """Move to another reduced basis of the same lattice, for a search to try its luck on."""
+        random = np.random.default_rng(seed)
+        mixing = np.eye(len(self.rows))
+        for start, stop in itertools.pairwise(triangular.segments(self.profile)[0].tolist()):
+            for low in range(start, stop, 48):
+                size = min(48, stop - low)
+                steps = random.integers(-1, 2, (size, size)) * (random.random((size, size)) < 0.15)
+                block = np.eye(size) + np.triu(steps, 1)
+                mixing[low : low + size, low : low + size] = random.permutation(block)
+        self._set(limbs.multiply(mixing, self.rows))
+        self.reduce()
 
     def combine(self, points: Floats, passenger: int | None) -> Limbs:
         """The vectors with these coordinates in the basis, plus a passenger if one is named."""
@@ -107,9 +143,8 @@ class Basis:
 
     def factor(self) -> Floats:
         """The triangular factor, with `profile` brought up to date."""
-        lower, self.profile = triangular.factor(
-            self.floats, self.exponents, self.lengths, self.rank
-        )
+        basis, passengers = self.floats[: self.rank], self.floats[self.rank :]
+        lower, self.profile = triangular.factor(basis, self.exponents, self.lengths, passengers)
         self.effort.spend(_CALL_WORK + 6 * _FLOP_WORK * self.floats.size * self.rank)
         return lower
 
@@ -135,53 +170,54 @@ class Basis:
             start, stop = span
             inner = min(stop, rank)
             factors = np.ascontiguousarray(transform[start:stop, :inner])
-            return limbs.multiply_scaled(
-                factors, exponents[start:stop], exponents[:inner], rows[:inner]
+            own = rows[start:stop] if start >= rank else np.empty((stop - start, 0, rows.shape[2]))
+            return limbs.add_multiples(
+                own, factors, exponents[start:stop], exponents[:inner], rows[:inner]
             )
 
-        if rank <= WHOLE:
-            result = apply((0, len(rows)))
-        else:
-            cuts = [*range(0, len(rows), WINDOW), len(rows)]
-            result = limbs.stack(self.effort.map(apply, list(itertools.pairwise(cuts))[::-1])[::-1])
-        if len(rows) == rank:
-            return result
-        total = np.zeros((len(rows), max(result.shape[1], rows.shape[1]) + 1, rows.shape[2]))
-        total[:, : result.shape[1]] = result
-        total[rank:, : rows.shape[1]] += rows[rank:]
-        return limbs.normalised(total)
+        cuts = sorted({*range(0, rank, WINDOW), rank, len(rows)})
+        spans = list(itertools.pairwise(cuts))[::-1]  # the costliest first
+        return limbs.stack(self._map(apply, spans)[::-1])
+
+    def _map(
+        self, job: Callable[[tuple[int, int]], Result], spans: list[tuple[int, int]]
+    ) -> list[Result]:
+        """Threads pay only for the long jobs of a large basis."""
+        return self.effort.map(job, spans) if self.rank > WINDOW else [*map(job, spans)]
 
     def reduce(
         self, delta: float = 0.99, deep_passes: int = 0, span: int = 0, settle: bool = True
     ) -> None:
         """LLL-reduce, with passes of deep insertions and one BKZ tour of this `span` if asked.
 
-        Above WHOLE rows this works on windows that overlap from one round to the next. Unless it
+        Above WINDOW rows this works on windows that overlap from one round to the next. Unless it
         must `settle`, it ends once a round gains little.
         """
         rank, quiet = self.rank, 0
-        window = rank if rank <= WHOLE else WINDOW
+        window = min(rank, WINDOW)
         lower = self.factor()
         for turn in range(_MAX_ROUNDS):
-            cuts, self.fall = _segments(self.profile)
+            cuts, self.fall = triangular.segments(self.profile)
             whole = len(cuts) == 2 and window == rank
             exponents = self.exponents
+            done = quiet >= (2 if settle and window < rank else 1)
             if turn or not whole:
                 lower, exponents = self._size_reduce(lower)
-                cuts, self.fall = _segments(self.profile)
-            if quiet >= (1 if window == rank else 2):
+                cuts, self.fall = triangular.segments(self.profile)
+            if done:
                 return
-            windows = _windows(cuts.tolist(), window, turn)
+            windows = _windows(cuts.tolist(), window, self._turns)
+            self._turns += 1
             touring = span if turn < (1 if window == rank else 2) else 0
             swaps, standing = self._round(lower, exponents, windows, (delta, deep_passes, touring))
             if standing == lll.BROKEN:
                 window = max(2, window // 2)
             elif standing == lll.SOUND:
-                deep_passes = 0 if turn else deep_passes
+                deep_passes = 0 if turn and settle else deep_passes
                 if whole and len(self.rows) == rank and self._is_as_predicted():
-                    self.fall = _segments(self.profile)[1]
+                    self.fall = triangular.segments(self.profile)[1]
                     return
-                enough = 0 if settle else TOL * rank * window
+                enough = 0 if settle else _FEW_SWAPS * rank * window
                 quiet = quiet + 1 if window == rank or swaps <= enough else 0
             lower = self.factor()
         raise OutOfPrecision
@@ -221,11 +257,7 @@ class Basis:
             work = swaps * (stop - start + 16) * _SWAP_WORK + nodes * NODE_WORK
             return limbs.multiply(transform, rows), swaps, work, standing
 
-        if self.rank > WHOLE:
-            results = self.effort.map(reduce_window, windows)
-        else:
-            results = [reduce_window(window) for window in windows]
-        parts, swaps, work, standings = zip(*results, strict=True)
+        parts, swaps, work, standings = zip(*self._map(reduce_window, windows), strict=True)
         passengers = [self.rows[self.rank :]] if len(self.rows) > self.rank else []
         self._set(limbs.stack([*parts, *passengers]))
         self.profile = profile

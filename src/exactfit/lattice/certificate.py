@@ -64,7 +64,7 @@ def certificate(basis: Basis, passenger: int | None = None) -> Certificate | Non
     rows = np.ldexp(basis.floats[chosen], (basis.exponents[chosen] - exponents)[:, None])
     if passenger is not None:
         rows = np.column_stack([rows, np.arange(len(rows)) == basis.rank])
-    size = len(rows)
-    lower, _ = triangular.factor(rows, np.zeros(size, np.int64), np.zeros(size), size)
+    size, rows = len(rows), np.ascontiguousarray(rows)
+    lower, _ = triangular.factor(rows, np.zeros(size, np.int64), np.zeros(size), rows[:0])
     checked = certify(rows, lower)
     return None if checked is None else Certificate(lower, exponents, 1 + 4 * checked[1])

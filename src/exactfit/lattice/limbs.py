@@ -1,7 +1,8 @@
 """Exact integer matrices whose products run on float64 BLAS.
 
-A matrix is an array of shape (rows, limbs, columns). Limb `t` counts units of 2^(21 t) and is at
-most 2^20 in size. Every sum that BLAS forms is a whole number below 2^53, so none is rounded.
+A matrix is an array of shape (rows, limbs, columns), with the columns padded to whole vectors.
+Limb `t` counts units of 2^(21 t) and is at most 2^20 in size. Every sum that BLAS forms is a
+whole number below 2^53, so none is rounded.
 """
 
 import math
@@ -10,164 +11,174 @@ from typing import TypeAlias
 import numpy as np
 
 from exactfit.lattice.compiling import Counts, Cube, Grid, Line, kernel, subroutine
+from exactfit.lattice.simd import (
+    LANES,
+    add_product,
+    exceeds,
+    lane_sum,
+    load,
+    nearest,
+    splat,
+    store,
+    track,
+)
 from exactfit.numbers.matrix import Floats, Integers
 
 Limbs: TypeAlias = Cube
 Exponents: TypeAlias = Counts
 
 LIMB_BITS = 21
-MAX_SHIFT = 36
 _BASE = float(1 << LIMB_BITS)
+_FACTOR_BITS = 31  # a row of factors may sum to this many bits, and one more after rounding
 _FLOAT_LIMBS = 12  # how many of a row's leading limbs reach its float64 image
 
 
 @subroutine
-def _carry(limbs: Limbs) -> int:
-    """Bring every limb but the last back to size, and count the limbs in use."""
-    rows, count, columns = limbs.shape
-    used = 1
+def _carried_sum(first: Grid, second: Grid, offset: int, width: int) -> Limbs:
+    """``first + 2^(21 offset) second`` in proper limbs. Each row of either is its limbs in turn.
+
+    Their entries are whole, and no two add up to more than 2^52.9.
+    """
+    rows, start = len(first), offset * width
+    end = start + second.shape[1]
+    length = max(first.shape[1], end) + 2 * width
+    total, used = np.empty((rows, length)), 0
+    one, down, up = splat(1.0), splat(1 / _BASE), splat(-_BASE)
     for i in range(rows):
-        for t in range(count - 1):
-            live = False
-            for j in range(columns):
-                carry = np.rint(limbs[i, t, j] * (1 / _BASE))
-                limbs[i, t, j] -= carry * _BASE
-                limbs[i, t + 1, j] += carry
-                live |= limbs[i, t + 1, j] != 0
-            if live:
-                used = max(used, t + 2)
-    return used
+        for lane in range(0, width, LANES):
+            carry = splat(0.0)
+            for place in range(lane, length, width):
+                if place < first.shape[1]:
+                    carry = add_product(carry, one, load(first, i, place))
+                if start <= place < end:
+                    carry = add_product(carry, one, load(second, i, place - start))
+                value, carry = carry, nearest(add_product(splat(0.0), carry, down))
+                value = add_product(value, carry, up)
+                store(total, i, place, value)
+                if place > used and exceeds(track(splat(0.0), value), 0.0):
+                    used = place
+    count = used // width + 1
+    result = np.empty((rows, count * width))
+    for i in range(rows):
+        for place in range(0, count * width, LANES):
+            store(result, i, place, load(total, i, place))
+    return result.reshape(rows, count, width)
 
 
 @subroutine
-def _resized(limbs: Limbs, count: int) -> Limbs:
-    rows, present, columns = limbs.shape
-    result = np.zeros((rows, count, columns))
-    for i in range(rows):
-        for t in range(min(count, present)):
-            for j in range(columns):
-                result[i, t, j] = limbs[i, t, j]
-    return result
-
-
-@subroutine
-def _add_product(total: Limbs, plane: Floats, limbs: Limbs, offset: int) -> Limbs:
-    """``total + 2^(21 offset) plane @ limbs``, where each row of `plane` sums to at most 2^32."""
-    inner, count, columns = limbs.shape
-    product = np.dot(plane, limbs.reshape(inner, count * columns))
-    result = _resized(total, max(total.shape[1] + 1, offset + count + 2))
-    for i in range(len(plane)):
-        for t in range(count):
-            start = np.uintp(t * columns)
-            for j in range(columns):
-                result[i, offset + t, j] += product[i, start + np.uintp(j)]
-    return _resized(result, _carry(result))
+def _flat(limbs: Limbs) -> Grid:
+    return limbs.reshape(limbs.shape[0], limbs.shape[1] * limbs.shape[2])
 
 
 @kernel
-def multiply(factors: Grid, limbs: Limbs) -> Limbs:
-    """The exact product of a matrix of finite whole floats, of any size, and `limbs`."""
-    rows, inner = factors.shape
-    total = np.zeros((rows, 0, limbs.shape[2]))
-    rest, plane = factors.copy(), np.empty((rows, inner))
+def add_multiples(
+    total: Limbs, factors: Grid, outer: Exponents, inner: Exponents, limbs: Limbs
+) -> Limbs:
+    """``total + F @ limbs``, exactly, for the whole numbers nearest to the finite floats
+    ``F[i, j] = factors[i, j] * 2^(outer[i] - inner[j])``. They may be of any size."""
+    rows, columns = factors.shape
+    width, plain = limbs.shape[2], True
+    for i in range(rows):
+        row_sum = 0.0
+        for j in range(columns):
+            row_sum += abs(factors[i, j])
+        plain &= row_sum <= 2.0**_FACTOR_BITS and outer[i] == inner[0]
+    for j in range(columns):
+        plain &= inner[j] == inner[0]
+    plane, rest, offset = np.empty((rows, columns)), factors if plain else factors.copy(), 0
     while True:  # peel off the leading bits of the factors until none are left
-        largest = 0.0
-        for i in range(rows):
-            row_sum = 0.0
-            for j in range(inner):
-                row_sum += abs(rest[i, j])
-            largest = max(largest, row_sum)
-        offset, unit = 0, 1.0
-        while largest > unit * 2.0**31:
-            offset, unit = offset + 1, unit * _BASE
-        inverse = 1 / unit
-        for i in range(rows):
-            for j in range(inner):
-                plane[i, j] = np.rint(rest[i, j] * inverse)
-                rest[i, j] -= plane[i, j] * unit
-        if largest > 0 or offset == 0:
-            total = _add_product(total, plane, limbs, offset)
+        if plain:
+            for i in range(rows):
+                for j in range(columns):
+                    plane[i, j] = np.rint(rest[i, j])
+        else:
+            top = 0
+            for i in range(rows):
+                for j in range(columns):
+                    if rest[i, j] != 0:
+                        top = max(top, math.frexp(rest[i, j])[1] + outer[i] - inner[j])
+            excess = top + math.frexp(float(columns))[1] - _FACTOR_BITS
+            offset = max(0, (excess + LIMB_BITS - 1) // LIMB_BITS)
+            for i in range(rows):
+                for j in range(columns):
+                    shift = outer[i] - inner[j] - LIMB_BITS * offset
+                    plane[i, j] = np.rint(math.ldexp(rest[i, j], shift))
+                    rest[i, j] -= math.ldexp(plane[i, j], -shift)
+        total = _carried_sum(_flat(total), np.dot(plane, _flat(limbs)), offset, width)
         if offset == 0:
             return total
 
 
-def multiply_scaled(factors: Floats, outer: Exponents, inner: Exponents, limbs: Limbs) -> Limbs:
-    """As `multiply`, for the whole numbers ``factors[i, j] * 2^(outer[i] - inner[j])``."""
-    if not (outer.any() or inner.any()):
-        return multiply(factors, limbs)
-    # Beyond the range of float64: one band of exponents at a time.
-    mantissas, exponents = np.frexp(factors)
-    exponents = np.where(factors == 0, 0, exponents + outer[:, None] - inner)
-    bands = np.maximum(exponents - 64, 0) // (4 * LIMB_BITS)
-    total = np.zeros((len(factors), 4 * int(bands.max()) + limbs.shape[1] + 11, limbs.shape[2]))
-    for band in np.unique(bands):
-        inside = bands == band
-        rows = np.flatnonzero(inside.any(axis=1))
-        whole = np.ldexp(mantissas * inside, (exponents - 4 * LIMB_BITS * band) * inside)
-        part = multiply(np.rint(whole[rows]), limbs)
-        total[rows, 4 * band : 4 * band + part.shape[1]] += part
-    return normalised(total)
+@kernel
+def multiply(factors: Grid, limbs: Limbs) -> Limbs:
+    """The exact product of a matrix of finite whole floats and `limbs`."""
+    rows, columns = factors.shape
+    nothing = np.empty((rows, 0, limbs.shape[2]))
+    return add_multiples(
+        nothing, factors, np.zeros(rows, np.int64), np.zeros(columns, np.int64), limbs
+    )
 
 
 @kernel
-def normalised(limbs: Limbs) -> Limbs:
-    """The same numbers with every limb back to size. Overwrites `limbs`; its last must be 0."""
-    return _resized(limbs, _carry(limbs))
+def append_digits(
+    limbs: Limbs, digits: Grid, shifts: Exponents, rank: int, first_own: int
+) -> Limbs:
+    """Turn the rows ``[U | R]`` into ``[U | R 2^shifts + U digits[:rank]]``.
 
-
-@kernel
-def append_digits(limbs: Limbs, digits: Grid, shifts: Exponents) -> Limbs:
-    """Turn the rows ``[U | R]`` into ``[U | R 2^shifts + U digits]``.
-
-    `digits` has a row for each column of U, then one for each of the last rows of `limbs`, which
-    is added to that row alone. Digits and 2^shifts are at most 2^MAX_SHIFT.
+    Rows from `first_own` on also get one of the later rows of `digits` each. Digits and 2^shifts
+    are at most 2^36, and `rank` at most 5,001.
     """
-    rows, count, columns = limbs.shape
+    rows, count, width = limbs.shape
     fed = len(shifts)
-    rank = columns - fed
-    planes = np.zeros((columns, 2 * fed))
-    for i in range(columns):
+    planes = np.zeros((width, 2 * fed))
+    for i in range(rank + fed):
         for j in range(fed):
             value = digits[i, j] if i < rank else float(1 << shifts[j]) * (i - rank == j)
             planes[i, fed + j] = np.rint(value * (1 / _BASE))
             planes[i, j] = value - planes[i, fed + j] * _BASE
-    product = np.dot(limbs.reshape(rows * count, columns), planes)
-    result = _resized(limbs, count + 3)
+    product = np.dot(limbs.reshape(rows * count, width), planes)
+    source, result = _flat(limbs), np.empty((rows, (count + 1) * width))
     for i in range(rows):
+        for place in range(0, (count + 1) * width, LANES):
+            store(result, i, place, load(source, i, place) if place < count * width else splat(0.0))
         for j in range(fed):
-            pending = digits[i, j] if i >= rank else 0.0
+            pending = digits[rank + i - first_own, j] if i >= first_own else 0.0
             for t in range(count):
-                result[i, t, rank + j] = product[i * count + t, j] + pending
-                pending = product[i * count + t, fed + j]
-            result[i, count, rank + j] = pending
-    return _resized(result, _carry(result))
+                row = np.uintp(i * count + t)
+                result[i, np.uintp(t * width + rank + j)] = product[row, j] + pending
+                pending = product[row, np.uintp(fed + j)]
+            result[i, count * width + rank + j] = pending
+    return _carried_sum(result, np.empty((rows, 0)), np.int64(0), width)
 
 
 @kernel
 def approximate(limbs: Limbs, weights: Line) -> tuple[Floats, Exponents, Floats]:
-    """Floats and row exponents for the rows times `weights`, and log2 of the rows' lengths."""
-    rows, count, columns = limbs.shape
-    floats = np.zeros((rows, columns))
-    exponents, lengths = np.zeros(rows, np.int64), np.empty(rows)
+    """Floats and row exponents for the rows times `weights`, and log2 of the rows' lengths.
+
+    Rows within a limb or two of the longest share its exponent.
+    """
+    rows, count, width = limbs.shape
+    source, scales = _flat(limbs), np.zeros((1, width))
+    for j in range(len(weights)):
+        scales[0, j] = weights[j]
+    floats, exponents, lengths = np.empty((rows, width)), np.zeros(rows, np.int64), np.empty(rows)
     for i in range(rows):
         top = count - 1
-        while top >= _FLOAT_LIMBS:
-            live = False
-            for j in range(columns):
-                live |= limbs[i, top, j] != 0
-            if live:
-                break
-            top -= 1
-        bottom = max(0, top + 1 - _FLOAT_LIMBS)
-        for t in range(top, bottom - 1, -1):
-            for j in range(columns):
-                floats[i, j] = floats[i, j] * _BASE + limbs[i, t, j]
-        square = 2.0**-200
-        for j in range(columns):
-            floats[i, j] *= weights[j]
-            square += floats[i, j] ** 2
+        if count > _FLOAT_LIMBS:
+            place = count * width - LANES
+            while place > 0 and not exceeds(track(splat(0.0), load(source, i, place)), 0.0):
+                place -= LANES
+            top = top if place // width >= top - 3 else place // width
+        bottom, squares = max(0, top + 1 - _FLOAT_LIMBS), splat(0.0)
+        for lane in range(0, width, LANES):
+            value = splat(0.0)
+            for t in range(top, bottom - 1, -1):
+                value = add_product(load(source, i, t * width + lane), value, splat(_BASE))
+            value = add_product(splat(0.0), value, load(scales, 0, lane))
+            store(floats, i, lane, value)
+            squares = add_product(squares, value, value)
         exponents[i] = bottom * LIMB_BITS
-        lengths[i] = math.log2(square) / 2 + exponents[i]
+        lengths[i] = math.log2(lane_sum(squares) + 2.0**-400) / 2 + exponents[i]
     return floats, exponents, lengths
 
 
@@ -176,11 +187,11 @@ def stack(parts: list[Limbs]) -> Limbs:
     if len(parts) == 1:
         return parts[0]
     count = max(part.shape[1] for part in parts)
-    whole = np.zeros((sum(map(len, parts)), count, parts[0].shape[2]))
+    whole = np.empty((sum(map(len, parts)), count, parts[0].shape[2]))
     start = 0
     for part in parts:
-        whole[start : start + len(part), : part.shape[1]] = part
-        start += len(part)
+        rows = slice(start, start := start + len(part))
+        whole[rows, : part.shape[1]], whole[rows, part.shape[1] :] = part, 0
     return whole
 
 

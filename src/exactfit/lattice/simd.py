@@ -119,6 +119,26 @@ def exceeds(typing: Any, value: Any, limit: Any) -> Any:
 
 
 @intrinsic
+def nearest(typing: Any, value: Any) -> Any:
+    """The nearest whole number in every lane."""
+    return _operation(_vector(_vector), lambda builder, value: _call(builder, "rint", value))
+
+
+@intrinsic
+def lane_sum(typing: Any, value: Any) -> Any:
+    """The sum of the lanes, added pairwise."""
+
+    def build(builder: Any, value: Any) -> Any:
+        indices = ir.VectorType(ir.IntType(32), LANES)
+        for distance in (4, 2, 1):
+            partner = indices([lane ^ distance for lane in range(LANES)])
+            value = builder.fadd(value, builder.shuffle_vector(value, value, partner))
+        return builder.extract_element(value, ir.IntType(32)(0))
+
+    return _operation(types.float64(_vector), build)
+
+
+@intrinsic
 def product_error(typing: Any, left: Any, right: Any, product: Any) -> Any:
     """``left * right - product`` for scalars, with one rounding: the error of a float product."""
     return _operation(

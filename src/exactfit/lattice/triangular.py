@@ -7,24 +7,90 @@ by more than the range of float64 can share it. Transforms are scaled in the sam
 import math
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas
 
-from exactfit.lattice.compiling import Grid, Line, kernel
+from exactfit.lattice.compiling import Grid, Line, kernel, subroutine
 from exactfit.lattice.limbs import Exponents
+from exactfit.lattice.simd import (
+    LANES,
+    add_product,
+    aligned_zeros,
+    lane_sum,
+    load,
+    padded,
+    splat,
+    store,
+)
 from exactfit.numbers.matrix import Floats
 
 _LEAF = 64
 
 
+@subroutine
+def _normal(work: Grid, k: int, normals: Grid, slot: int) -> float:
+    """Store the normal, of squared length 2, that reflects row k onto axis k; return its image."""
+    start, width, squares = k & -LANES, work.shape[1], splat(0.0)
+    for j in range(start, width):
+        normals[slot, j] = work[k, j] if j >= k else 0.0
+    for j in range(start, width, LANES):
+        squares = add_product(squares, load(normals, slot, j), load(normals, slot, j))
+    length = math.copysign(math.sqrt(lane_sum(squares)), work[k, k])
+    normals[slot, k] += length
+    scale = splat(1 / math.sqrt(length * normals[slot, k]) if length else 0.0)
+    for j in range(start, width, LANES):
+        store(normals, slot, j, add_product(splat(0.0), scale, load(normals, slot, j)))
+    return -length
+
+
+@subroutine
+def _reflect(work: Grid, first: int, stop: int, normals: Grid, start: int) -> None:
+    """Reflect these rows in the one normal and then in the other."""
+    width, products = work.shape[1], splat(0.0)
+    for j in range(start, width, LANES):
+        products = add_product(products, load(normals, 0, j), load(normals, 1, j))
+    overlap = lane_sum(products)
+    for i in range(first, stop):
+        one, other = splat(0.0), splat(0.0)
+        for j in range(start, width, LANES):
+            row = load(work, i, j)
+            one = add_product(one, row, load(normals, 0, j))
+            other = add_product(other, row, load(normals, 1, j))
+        along = lane_sum(one)
+        one, other = splat(-along), splat(along * overlap - lane_sum(other))
+        for j in range(start, width, LANES):
+            row = add_product(load(work, i, j), one, load(normals, 0, j))
+            store(work, i, j, add_product(row, other, load(normals, 1, j)))
+
+
 @kernel
-def _lower_part(
-    packed: Grid, exponents: Exponents, lengths: Line, rank: int
+def factor(
+    floats: Grid, exponents: Exponents, lengths: Line, others: Grid
 ) -> tuple[Floats, Floats]:
-    rows = len(packed)
-    lower, profile = np.zeros((rows, rank)), np.empty(rank)
+    """The rows, and then `others`, in the rows' Gram-Schmidt frame; and log2 of its lengths.
+
+    Householder reflections, two at a time to halve the traffic with the cache. LAPACK is slower
+    at these sizes, and cannot be called from a kernel.
+    """
+    rank, columns = floats.shape
+    rows, width = rank + len(others), padded(columns)
+    work, normals = aligned_zeros(rows, width), aligned_zeros(2, width)
     for i in range(rows):
-        for j in range(min(i + 1, rank)):
-            lower[i, j] = packed[i, j]
+        source = floats[i] if i < rank else others[i - rank]
+        for j in range(columns):
+            work[i, j] = source[j]
+    lower, profile = np.zeros((rows, rank)), np.empty(rank)
+    for k in range(0, rank, 2):
+        start, count = k & -LANES, min(2, rank - k)
+        lower[k, k] = _normal(work, k, normals, np.int64(0))
+        for j in range(start, width):
+            normals[1, j] = 0.0
+        if count == 2:
+            _reflect(work, k + 1, k + 2, normals, start)
+            lower[k + 1, k + 1] = _normal(work, k + 1, normals, np.int64(1))
+        _reflect(work, k + count, rows, normals, start)
+    for i in range(rows):
+        for j in range(min(i, rank)):
+            lower[i, j] = work[i, j]
         if i < rank:
             noise = lengths[i] - 53
             profile[i] = math.log2(abs(lower[i, i]) + 2.0**-900) + exponents[i]
@@ -33,19 +99,31 @@ def _lower_part(
     return lower, profile
 
 
-def factor(
-    floats: Floats, exponents: Exponents, lengths: Floats, rank: int
-) -> tuple[Floats, Floats]:
-    """Every row in the Gram-Schmidt frame of the first `rank`, and log2 of that frame's lengths."""
-    block = min(32 if rank > 96 else 8, *floats.shape)
-    return _lower_part(lapack.dgeqrt(block, floats.T)[0].T, exponents, lengths, rank)
+@kernel
+def segments(profile: Line) -> tuple[Exponents, float]:
+    """Cuts where the profile rises so that no swap can cross, and its deepest fall."""
+    size = len(profile)
+    lowest_after = np.empty(size)
+    lowest = np.inf
+    for k in range(size - 1, -1, -1):
+        lowest = lowest_after[k] = min(lowest, profile[k])
+    cuts, count = np.zeros(size + 1, np.int64), 1
+    lowest, highest, fall = profile[0], profile[0], 0.0
+    for k in range(1, size):
+        if lowest_after[k] > max(highest, lowest + 16) or profile[k] > lowest + 200:
+            cuts[count], count = k, count + 1
+            lowest = highest = profile[k]
+        lowest, highest = min(lowest, profile[k]), max(highest, profile[k])
+        fall = max(fall, highest - profile[k])
+    cuts[count] = size
+    return cuts[: count + 1], fall
 
 
 @kernel
-def _nearest_planes(
+def nearest_planes(
     rows: Grid, outer: Exponents, lower: Grid, inner: Exponents, nested: bool
 ) -> Floats:
-    """Babai's multipliers for `rows`, which are reduced in place. O(size^2) a row.
+    """The multiples that Babai's rule adds to `rows`, which it does in place. O(size^2) a row.
 
     If `nested`, `rows` is a copy of `lower`, and each is reduced against those before it.
     """
@@ -56,9 +134,9 @@ def _nearest_planes(
             scale = math.ldexp(1.0, gap) if gap else 1.0
             multiple = np.rint(rows[i, j] / lower[j, j] * scale) / scale
             if multiple != 0:
-                multipliers[i, j] = multiple
-                for k in range(j + 1):
-                    rows[i, k] -= multiple * lower[j, k]
+                multipliers[i, j] = -multiple
+                for k in range(np.uintp(j + 1)):
+                    rows[i, k] -= multiple * lower[np.uintp(j), k]
     return multipliers
 
 
@@ -71,9 +149,7 @@ def _seysen(lower: Floats, exponents: Exponents, transform: Floats) -> None:
     size = len(lower)
     if size <= _LEAF:
         rows = lower.copy()
-        transform[:] = np.eye(size) - _nearest_planes(
-            rows, exponents, lower.copy(), exponents, True
-        )
+        transform[:] = np.eye(size) + nearest_planes(rows, exponents, lower.copy(), exponents, True)
         lower[:] = rows
         return
     top, bottom = slice(size // 2), slice(size // 2, size)
@@ -101,6 +177,6 @@ def size_reduce(lower: Floats, exponents: Exponents) -> Floats:
     basis, rest = slice(rank), slice(rank, None)
     _seysen(lower[basis], exponents[basis], transform[basis])
     if len(lower) > rank:
-        found = _nearest_planes(lower[rest], exponents[rest], lower[basis], exponents[basis], False)
-        transform[rest] = -found @ transform[basis]
+        found = nearest_planes(lower[rest], exponents[rest], lower[basis], exponents[basis], False)
+        transform[rest] = found @ transform[basis]
     return transform

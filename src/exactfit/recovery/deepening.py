@@ -1,5 +1,6 @@
 """When the digits run out before an answer appears: stronger reduction, and enumeration."""
 
+import itertools
 import math
 
 import numpy as np
@@ -12,6 +13,7 @@ from exactfit.recovery.search import Search
 from exactfit.recovery.significance import chance_outside, significant_length
 
 _MAX_SPAN = 60
+_FEW = 24  # up to this rank, enumeration needs no more than LLL
 
 
 def hunt(search: Search, found: Findings, nodes: float) -> bool:
@@ -41,6 +43,12 @@ def hunt(search: Search, found: Findings, nodes: float) -> bool:
     return exhaustive and region.complete
 
 
+def _steepness(search: Search) -> float:
+    """How far the profile falls, as a moment about its middle."""
+    rest = search.rest
+    return float(rest @ np.linspace(1, -1, len(rest)))
+
+
 def deepen(search: Search, found: Findings, work: float) -> None:
     """Alternate BKZ tours of growing span with enumerations of like cost, until `work` is spent.
 
@@ -50,10 +58,13 @@ def deepen(search: Search, found: Findings, work: float) -> None:
     effort, basis = search.effort, search.basis
     start, budget = effort.work, effort.work + work
     provable = found.problem.allowed.is_finite and search.implied
-    span, cost, exhausted = 8, 2e-4, False
+    span, cost, least, exhausted = 12, 4e-4, 0.0, False
+    seeds = itertools.count(found.problem.seed << 32)
+    if next(seeds) and basis.rank > _FEW:
+        basis.scramble(next(seeds))
+        search.assess()
     while True:
-        spent = effort.work - start
-        allowance = min(max(cost, spent / 4), budget - effort.work)
+        allowance = min(max(cost / 2, least / 20), budget - effort.work)
         exhausted = exhausted or hunt(search, found, max(allowance / NODE_WORK, 1000))
         if found.solution is not None or found.near is not None or effort.work + 2 * cost > budget:
             return
@@ -61,16 +72,21 @@ def deepen(search: Search, found: Findings, work: float) -> None:
             proof_cost = proof.proof_nodes(search, found) * NODE_WORK
             if proof_cost < min(8 * cost + 0.002, budget - effort.work):
                 return
-        if exhausted and not (provable and basis.rank > 24 and len(found.fitting) < 2):
+        if exhausted and not (provable and basis.rank > _FEW and len(found.fitting) < 2):
             return
         effort.report("searching deeper", effort.share_used(start, budget))
-        before = effort.work
+        before, steepness = effort.work, _steepness(search)
         basis.reduce(deep_passes=1, span=span)
         search.assess()
         cost = effort.work - before
-        span = min(span + (4 if span < 20 else 1), _MAX_SPAN, basis.rank)
-        if exhausted and span == min(_MAX_SPAN, basis.rank):
-            return
+        if _steepness(search) > 0.997 * steepness:  # this span has given what it can
+            if span < min(_MAX_SPAN, basis.rank):
+                span += 4 if span < 20 else 2
+            elif exhausted:
+                return
+            else:
+                basis.scramble(next(seeds))
+                span, least = 20, least + cost
 
 
 def find_witnesses(search: Search, found: Findings) -> None:

@@ -8,7 +8,7 @@ from operator import add
 
 import numpy as np
 
-from exactfit.lattice import limbs
+from exactfit.lattice import feeding, limbs
 from exactfit.lattice.basis import Basis
 from exactfit.lattice.effort import Effort
 from exactfit.numbers.matrix import Floats
@@ -80,10 +80,10 @@ class Embedding:
         self._guard = 3 + p.bit_length()
         weights[rank:] = 2.0**-self._guard
         self.cell = self.stride**2 * float(weights[:rank] @ weights[:rank]) / 12
-        self.basis = Basis(start, digits, self._positions(), weights, effort)
+        self.basis = Basis(start, digits, self._positions(self.shortfall), weights, effort)
 
-    def _positions(self) -> np.ndarray:
-        return -self._guard - np.minimum(self._levels - self.shortfall, self._caps)
+    def _positions(self, shortfall: int) -> np.ndarray:
+        return -self._guard - np.minimum(self._levels - shortfall, self._caps)
 
     @property
     def row_weights(self) -> Floats:
@@ -93,9 +93,13 @@ class Embedding:
             np.log2(basis.weights[basis.rank :] * self.stride) + self.grid_weights - basis.positions
         )
 
-    def feed(self, bits: int) -> None:
-        self.shortfall -= bits
-        self.basis.feed(np.minimum(self.basis.positions - self._positions(), bits))
+    def feed(self, bits: int) -> Floats:
+        """Raise the weights by at most this many bits, and reduce. Returns `Basis.feed`'s history."""
+        history = self.basis.feed(
+            np.minimum(self._positions(self.shortfall - bits), self.basis.positions), self.cell
+        )
+        self.shortfall -= int(history[:, feeding.BITS].sum()) or bits
+        return history
 
     def bits_left(self) -> int:
         """How many more bits of weight may still tell something new."""

@@ -39,7 +39,9 @@ def vectors_at(
     search.effort.spend(len(points) * _POINT_WORK * (1 + basis.rank / 8))
     inside = np.ones(len(rows), bool)
     if extents is not None:
-        inside = (np.log2(np.abs(floats)) + exponents[:, None] <= extents + 1e-9).all(axis=1)
+        inside = (
+            np.log2(np.abs(floats[:, : len(extents)])) + exponents[:, None] <= extents + 1e-9
+        ).all(axis=1)
     coordinates = limbs.to_integers(rows[inside, :, : basis.rank]).tolist()
     for point, length in zip(coordinates, lengths[inside].tolist(), strict=True):
         search.effort.spend(_TEST_WORK)
@@ -54,7 +56,9 @@ def tighten(search: Search, found: Findings) -> None:
     for _ in range(100_000):
         extents = _extents(search, found)
         radius = log2_norm(extents)
-        if basis.profile[search.related :].min(initial=math.inf) > radius + 1.5:
+        gap = radius + 1.5 - basis.profile[search.related :].min(initial=math.inf)
+        needed = gap * basis.rank / search.equations.rows
+        if gap < 0:
             return
         sizes = [max(abs(low or 0), abs(high or 0)) for low, high in found.problem.allowed.ranges()]
         q = found.problem.allowed.denominator
@@ -66,7 +70,7 @@ def tighten(search: Search, found: Findings) -> None:
         weights = basis.weights
         left = embedding.aim(goals)
         if left:
-            search.step(min(left, basis.safe_step()))
+            search.step(min(left, max(basis.safe_step, int(needed))))
         elif np.array_equal(weights, basis.weights):
             basis.reduce(deep_passes=1)
             return

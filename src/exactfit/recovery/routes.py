@@ -147,11 +147,11 @@ def _by_lattice(found: Findings, declared: Problem, effort: Effort, work: float 
     if found.solution is None and found.near is None:
         find_witnesses(search, found)
         if work is None:
-            work = max(
-                3 * plain, _BOUNDED_WORK if allowed.is_finite else min(0.5, 6 * plain + 0.002)
+            floor = _BOUNDED_WORK if allowed.is_finite else min(0.5, 6 * plain + 0.002)
+            is_open = effort.deadline is not None and not (
+                allowed.is_boxed and len(found.fitting) > 1
             )
-        if effort.deadline is not None and not (allowed.is_boxed and len(found.fitting) > 1):
-            work = math.inf
+            work = math.inf if is_open else max(3 * plain, floor)
         budget = effort.work + work
         deepen(search, found, work)
         if found.solution is None:

@@ -47,6 +47,9 @@ class Search:
         self.coarsest = 0  # the most bits fed in one step, over all rows
         self.related = 0  # how many of the first rows are significant relations
         self._bearable = math.inf  # the bits after which the most promising vector starts to grow
+        self.bits = 0.0  # the information fed so far
+        self.trace: list[tuple[float, float, float]] = []
+        self._ball = log2_ball(self.basis.rank)
         self._start_volume = float(self.basis.profile.sum())
 
     def run(self, fine: bool = False) -> None:
@@ -57,13 +60,14 @@ class Search:
         spare_bits, spare_work = min(20 * rank, 25_000 // rank**2), math.inf
         while self.core == rank and (left := embedding.bits_left()) > 0:
             fed = embedding.total - embedding.shortfall
-            bits = min(left, self.basis.safe_step(), self._bearable)
+            bits = min(left, self._bearable)
             if fine or (embedding.shortfall <= 0 and not self.equations.is_exact):
                 small = max(2, FINE_BITS // rows, fed // 6)
-                if fine and small >= self.basis.safe_step():
+                if fine and small >= self.basis.safe_step:
                     return
                 bits = min(bits, small)
             if spare_work < math.inf:
+                bits = min(bits, self.basis.safe_step)
                 spare_bits -= int(bits) * rows
             self.step(int(bits))
             self.assess()
@@ -80,12 +84,24 @@ class Search:
             self.assess(final=True)
 
     def step(self, bits: int) -> None:
-        """Feed this many bits of every row, and reduce."""
-        embedding, basis = self.embedding, self.basis
+        """Feed at most this many bits of every row, and reduce."""
+        embedding, rank = self.embedding, self.basis.rank
         self.effort.report("reducing", 1 - max(embedding.shortfall, 0) / (embedding.total + 1))
-        embedding.feed(bits)
-        basis.reduce_loosely()
-        self.coarsest = max(self.coarsest, bits * self.equations.rows)
+        informative = embedding.shortfall > 0 or not self.equations.is_exact
+        for fed, _, volume, shortest in embedding.feed(bits).tolist():
+            self.coarsest = max(self.coarsest, int(fed) * self.equations.rows)
+            if informative and volume - self._start_volume > self.bits + 1e-6:
+                self.bits = volume - self._start_volume
+                typical = (volume - self._ball) / rank
+                self.trace.append(
+                    (
+                        self.bits * _DIGITS_PER_BIT,
+                        shortest * _DIGITS_PER_BIT,
+                        typical * _DIGITS_PER_BIT,
+                    )
+                )
+        for found in self.findings:
+            found.bits, found.trace = max(found.bits, self.bits), self.trace
 
     def assess(self, final: bool = False) -> None:
         """Judge the rows of the basis as they stand."""
@@ -97,33 +113,13 @@ class Search:
         else:
             for found in self.findings:
                 self._judge_passenger(found, relations)
-        first = self.findings[0]
-        volume = float(basis.profile.sum())
-        if embedding.shortfall >= 0 or not self.equations.is_exact:
-            self._note_progress(volume)
         if (
             self.core == basis.rank
             and self.equations.is_exact
             and embedding.shortfall < 0
             and self.equations.targets
         ):
-            self._enter_kernel(relations, first)
-
-    def _note_progress(self, volume: float) -> None:
-        basis, bits = self.basis, volume - self._start_volume
-        shortest = basis.lengths.min() if basis.rank == len(basis.rows) else None
-        for found in self.findings:
-            found.bits = max(found.bits, bits)
-            length = basis.lengths[basis.rank + found.target] if shortest is None else shortest
-            typical = (volume - log2_ball(basis.rank)) / basis.rank
-            if not found.trace or found.trace[-1][0] < bits * _DIGITS_PER_BIT - 1e-6:
-                found.trace.append(
-                    (
-                        bits * _DIGITS_PER_BIT,
-                        float(length) * _DIGITS_PER_BIT,
-                        typical * _DIGITS_PER_BIT,
-                    )
-                )
+            self._enter_kernel(relations, self.findings[0])
 
     def _enter_kernel(self, relations: list[Vector], first: Findings) -> None:
         """Past their last bit, exact rows single out their kernel: look for an answer within it."""

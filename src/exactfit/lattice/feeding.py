@@ -1,0 +1,117 @@
+"""The usual course of feeding, in one kernel: many steps of new digits and LLL on a whole basis."""
+
+import math
+
+import numpy as np
+
+from exactfit.lattice import lll
+from exactfit.lattice.compiling import Line, Tape, kernel, subroutine
+from exactfit.lattice.limbs import (
+    Exponents,
+    Limbs,
+    add_multiples,
+    append_digits,
+    approximate,
+    multiply,
+)
+from exactfit.lattice.lll import open_block, reduce_block, transform
+from exactfit.lattice.tape import read
+from exactfit.lattice.triangular import factor, nearest_planes, segments
+from exactfit.numbers.matrix import Floats
+
+# One row of the history for each step.
+BITS, SWAPS, VOLUME, SHORTEST = range(4)
+_MAX_STEPS, _MAX_ENTRIES = 128, 10_000_000  # per call, after which the caller gets a turn
+_STRIKING = -4.0  # log2 of the expected number of vectors as short as one worth a look
+
+
+@kernel
+def safe_step(fall: float, is_whole: bool) -> int:
+    """The most bits to feed at once, so that float64 still resolves the shortest direction.
+
+    `fall` is that of the profile. LLL on a whole basis spends it twice, once in its transform.
+    """
+    return int(max(3.0, min(30.0, 33 - 1.3 * fall if is_whole else 44 - fall)))
+
+
+@subroutine
+def _is_striking(length: float, size: int, volume: float, cell: float) -> bool:
+    radius = length if length > 400 else math.log2(4.0**length + cell) / 2
+    ball = (size / 2 * math.log(math.pi) - math.lgamma(size / 2 + 1)) / math.log(2)
+    return ball + size * radius - volume < _STRIKING
+
+
+@kernel
+def feed_steps(
+    active: Limbs,
+    riders: Limbs,
+    digits: Tape,
+    positions: Exponents,
+    goals: Exponents,
+    weights: Line,
+    fall: float,
+    cell: float,
+) -> tuple[Limbs, Limbs, Floats, Floats, bool]:
+    """Feed `positions` down towards `goals`, in place, until a strikingly short vector shows.
+
+    `active` is the basis, less its last row if that is too long to take part in swaps. `riders`
+    holds that row and the passengers, which are only size-reduced. Returns both, the profile of
+    `active`, the history, and whether all went smoothly: if not, the rows are exact but unreduced.
+    """
+    size, rank = len(active), len(weights) - len(positions)
+    history, shifts, profile = np.empty((_MAX_STEPS, 4)), np.empty_like(goals), np.empty(size)
+    for step in range(_MAX_STEPS):
+        bits, left, safe = 0, 0, safe_step(fall, True)
+        for j in range(len(goals)):
+            shifts[j] = min(positions[j] - goals[j], safe)
+            positions[j] -= shifts[j]
+            bits, left = max(bits, shifts[j]), max(left, positions[j] - goals[j])
+        fresh = read(digits, positions, shifts, False)
+        active = append_digits(active, fresh, shifts, rank, size)
+        riders = append_digits(riders, fresh, shifts, rank, rank - size)
+        history[step, BITS], history[step, SWAPS] = bits, 0
+        floats, exponents, lengths = approximate(active, weights)
+        lower, profile = factor(floats, exponents, lengths, floats[:0])
+        table, squares = open_block(lower, exponents, 0, size)
+        swaps, standing = reduce_block(table, squares, 0.9, 0)
+        change, finite = transform(table)
+        smooth = finite and standing == lll.SOUND
+        if finite and standing != lll.BROKEN:
+            active = multiply(change, active)
+        floats, exponents, lengths = approximate(active, weights)
+        first, volume, highest, shortest, longest = profile[0], 0.0, -np.inf, np.inf, -np.inf
+        for k in range(size):
+            profile[k] = first + math.log2(squares[k]) / 2
+            volume, highest = volume + profile[k], max(highest, profile[k])
+            shortest, longest = min(shortest, lengths[k]), max(longest, lengths[k])
+        cuts, fall = segments(profile)
+        smooth &= longest < highest + 4 and len(cuts) == 2
+        pause = _is_striking(shortest, size, volume, cell)
+        if len(riders) and smooth:
+            others, outer, before = approximate(riders, weights)
+            lower, profile = factor(floats, exponents, lengths, others)
+            multipliers = nearest_planes(lower[size:], outer, lower[:size], exponents, False)
+            for i in range(len(riders)):
+                for k in range(size):
+                    smooth &= abs(multipliers[i, k]) < 2.0**900
+            if smooth:
+                riders = add_multiples(riders, multipliers, outer, exponents, active)
+                after = approximate(riders, weights)[2]
+                shortest = -np.inf
+                for i in range(len(riders)):
+                    smooth &= before[i] - after[i] < 42
+                    shortest = max(shortest, after[i])
+                if size < rank:
+                    pause |= after[0] < highest + 8
+                    volume += after[0]
+                    shortest = min(lengths[0], shortest)
+                else:
+                    pause |= _is_striking(shortest, size, volume, cell)
+        history[step, SWAPS], history[step, VOLUME], history[step, SHORTEST] = (
+            swaps,
+            volume,
+            shortest,
+        )
+        if pause or not smooth or left == 0 or step * (active.size + riders.size) > _MAX_ENTRIES:
+            break
+    return active, riders, profile, history[: step + 1], smooth
