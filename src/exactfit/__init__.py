@@ -8,9 +8,13 @@ _HOMES = {
     "Fit": "recovery.fit",
     "InputError": "errors",
     "Status": "recovery.fit",
+    "minimal_polynomial": "problems.minimal_polynomial",
+    "phase_retrieval": "problems.phase_retrieval",
     "plan": "paper.planning",
+    "relation": "problems.relation",
     "solve": "recovery.solve",
     "solve_many": "recovery.solve",
+    "subset_sum": "problems.subset_sum",
 }
 __all__ = sorted(_HOMES)
 

@@ -1,0 +1,130 @@
+"""exactfit relation: an integer relation among numbers, or the minimal polynomial of one."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from exactfit.cli import options, report
+from exactfit.errors import InputError
+
+if TYPE_CHECKING:
+    from exactfit.cli.tables import Table
+    from exactfit.numbers.matrix import Data
+
+SETTINGS = {"ignore_unknown_options": True}  # a negative number looks like an option
+
+
+def command(
+    values: Annotated[
+        list[str],
+        Argument(
+            metavar="VALUES|FILE",
+            help="Numbers, each as VALUE or NAME=VALUE; or a table with one row of them, one "
+            "column, or several rows that must all hold. - is standard input.",
+        ),
+    ],
+    max_degree: Annotated[
+        int | None,
+        Option(
+            "--max-degree",
+            "--degree",
+            metavar="N",
+            help="Find the minimal polynomial of one number, up to this degree.",
+        ),
+    ] = None,
+    columns: options.Columns = None,
+    exclude: options.Exclude = None,
+    noise: Annotated[
+        str | None, Option(metavar="NUMBER", help="A bound on the error of every value.")
+    ] = None,
+    exact: options.Exact = False,
+    time_limit: options.TimeLimit = None,
+    seed: options.Seed = 0,
+    # No -j, which would be found in -1+2j.
+    n_jobs: Annotated[int | None, Option(metavar="N", help="Workers; -1 for all cores.")] = None,
+    header: options.Header = None,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    as_json: options.Json = False,
+    latex: options.Latex = False,
+    sympy: options.Sympy = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Find an integer relation among numbers, or the minimal polynomial of one.
+
+    The exit code is 0 with one answer, 1 with none or several, and 2 for bad input.
+    """
+    from exactfit.cli import results
+    from exactfit.cli.tables import Hints, read_table
+    from exactfit.numbers.convert import is_number
+
+    form = results.choose_form(json=as_json, latex=latex, sympy=sympy)
+    for value in values:
+        if value.startswith("--"):
+            raise InputError(f"there is no option {value[:40]!r}; see exactfit relation --help")
+    if len(values) == 1 and not is_number(values[0].rpartition("=")[2]):
+        table = read_table(values[0], Hints(header, decimal, sheet))
+        data = _from_table(table, columns, exclude, exact)
+        for note in () if quiet else table.notes:
+            report.complain(note)
+    elif columns or exclude:
+        raise InputError("--columns and --exclude choose from a file, but numbers were given")
+    else:
+        data = _from_arguments(values, exact)
+
+    import exactfit
+
+    shared = {"noise": noise, "time_limit": time_limit, "seed": seed, "n_jobs": n_jobs}
+    if max_degree is None:
+        fit = exactfit.relation(data, progress=not quiet, **shared)
+    elif data.real.shape == (1, 1):
+        fit = exactfit.minimal_polynomial(data, max_degree, progress=not quiet, **shared)
+    else:
+        raise InputError(
+            "--max-degree asks for the polynomial of one number, but there are several"
+        )
+    if not results.write_all([fit], 1, form):
+        raise Exit(1)
+
+
+def _from_arguments(arguments: list[str], exact: bool) -> Data:
+    from exactfit.numbers.convert import from_columns
+
+    pieces = [argument.rpartition("=") for argument in arguments]
+    return from_columns(
+        [[value] for _, _, value in pieces],
+        exact=exact,
+        names=[name or f"x{count}" for count, (name, _, _) in enumerate(pieces, 1)],
+        place=lambda _, column: f"value {column + 1}",
+        name="the list of values",
+    )
+
+
+def _from_table(
+    table: Table, columns: list[str] | None, exclude: list[str] | None, exact: bool
+) -> Data:
+    """The chosen columns. A single one lists the values, and a column of labels names them."""
+    from exactfit.cli.tables.cells import is_label
+    from exactfit.cli.tables.selection import number_columns, select
+    from exactfit.numbers.arithmetic import as_row
+
+    dropped = select(table.names, exclude or (), table.source)
+    listed = select(table.names, columns, table.source) if columns else range(len(table.header))
+    chosen = [column for column in listed if column not in dropped]
+    notes = list(table.notes)
+    chosen = chosen if columns else number_columns(table, chosen)
+    if not chosen:
+        raise InputError(f"{table.source} has no column of numbers")
+    data = table.data(chosen, exact=exact)
+    count = data.real.shape[0]
+    if len(chosen) > 1 or count == 1:
+        return data
+    names = tuple(f"x{row + 1}" for row in range(count))
+    for cells in table.columns:
+        if len(cells) == count and isinstance(cells[0], str) and any(map(is_label, cells)):
+            names, table.notes = tuple(cells), notes
+            break
+    return replace(as_row(data), names=names)
