@@ -46,7 +46,7 @@ def _figure1(figure: Figure, scores: Sequence[Score]) -> str:
         times.set(xlabel=r"$\alpha = p^2 / (2nN)$: fewer bits to the right", yscale="log")
     grid[0, 0].set_ylabel("share recovered")
     grid[1, 0].set_ylabel("median seconds")
-    grid[0, 0].legend(loc="lower left")
+    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return "Figure 1: integer data of N bits, no noise"
 
 
@@ -91,9 +91,9 @@ def _phase_diagram(figure: Figure, scores: Sequence[Score]) -> str:
             zorder=3,
         )
         axes.set(title=title, xlabel="n, samples", xscale="log")
-        axes.set_yscale("symlog", linthresh=30)
+        axes.set_yscale("asinh", linear_width=12)
         _plain_ticks(axes, sizes)
-    levels = [30, 0, -15, -30, -60, -120, -240, -480]
+    levels = [20, 0, -10, -20, -50, -100, -200, -500]
     row[0].set_yticks(levels, labels=map(str, levels))
     row[0].set_ylabel(r"$\log_2 \sigma$: more noise upward")
     figure.colorbar(dots, ax=row, label="share recovered")

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from random import Random
 from typing import Any
@@ -18,7 +19,9 @@ from exactfit.errors import InputError
 from exactfit.numbers.convert import as_matrix, as_vector
 from exactfit.numbers.matrix import Data, Integers
 from exactfit.paper.arguments import size, whole
-from exactfit.recovery.fit import Fit
+from exactfit.recovery.fit import Fit, Status
+from exactfit.recovery.significance import SIGNIFICANT
+from exactfit.recovery.solve import judge
 
 # FLINT's reduction cannot be interrupted, and past these sizes it runs for hours.
 MAX_DIMENSION = 600
@@ -108,12 +111,24 @@ def _judge(
     Y: Data, X: Data, beta: Sequence[Fraction] | None, Q_hat: int, R_hat: int, W_hat: Fraction
 ) -> Fit:
     """The verdict of `solve` on the proposal, which the paper returns unchecked."""
-    from exactfit.recovery.solve import judge
-
     # The multiple reveals a denominator that Q_hat missed; it is then judged as an unknown one.
     on_grid = beta is None or all(Q_hat % entry.denominator == 0 for entry in beta)
     options = {"denominator": Q_hat if on_grid else None, "bounds": (-R_hat, R_hat), "n_jobs": 1}
-    return judge(X, Y, beta, noise=W_hat, **options)
+    fit = judge(X, Y, beta, noise=W_hat, **options)
+    if beta is None or fit.coef is not None:
+        return fit
+
+    # W_hat may be far above the noise: Proposition 2.6 takes 1 for any sigma. Many vectors then
+    # fit within it, and what singles one out is that its own residual is too small for chance.
+    fitted = X.real.rational().midpoints() @ np.array(beta, dtype=object)
+    noise = 2 * max(abs(Y.real.rational().midpoints()[:, 0] - fitted))
+    if noise >= W_hat:
+        return fit
+    closer = judge(X, Y, beta, noise=noise, **options)
+    if closer.coef is None or closer.chance is None or closer.chance >= 2**SIGNIFICANT:
+        return fit
+    message = "These coefficients fit far more closely than W_hat asks, too closely for chance."
+    return replace(closer, status=Status.LIKELY, message=message, height=None)
 
 
 def _read(Y: Any, X: Any, exact: bool) -> tuple[Data, Data]:

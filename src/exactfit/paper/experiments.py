@@ -28,6 +28,7 @@ from exactfit.paper.instances import (
 )
 from exactfit.recovery.demand import counting_bits
 from exactfit.recovery.fit import Fit
+from exactfit.recovery.solve import solve
 
 FIGURES = ("figure1", "figure2", "phase")
 MAX_TRIALS = 1000
@@ -153,8 +154,6 @@ class _Outcome:
 
 def _trial(cell: Cell, seed: int) -> dict[str, _Outcome]:
     """Both methods on one instance, with the same bounds on coefficients and noise."""
-    from exactfit.recovery.solve import solve
-
     noise: float
     if cell.alpha is not None:
         instance, noise = figure1_instance(cell.n, cell.alpha, seed), 1

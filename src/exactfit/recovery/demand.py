@@ -7,8 +7,9 @@ numerators, uniform up to ``2^log2_height`` in size.
 import math
 
 # Fitted to the solver by benchmarks/planning.py.
-_BITS_PER_UNKNOWN = 1.3  # the sign, and the corners of the ball around the box of answers
-_REDUCTION_LOSS = 0.022  # per unknown and dimension: reduction finds only roughly short vectors
+_BITS_PER_UNKNOWN = 0.4  # the search covers a ball, which is larger than the box of answers
+_EXHAUSTIVE_P = 62  # up to here the default search finds whatever is significant
+_REDUCTION_LOSS = 0.023  # per unknown, for each dimension beyond that
 _SIGNIFICANCE_BITS = 20.0  # one accident in a million
 
 
@@ -27,7 +28,7 @@ def practical_bits(p: int, log2_height: float) -> float:
     >>> practical_bits(30, 7) > counting_bits(30, 7)
     True
     """
-    return (p + 1) * (log2_height + _BITS_PER_UNKNOWN + _REDUCTION_LOSS * p) + _SIGNIFICANCE_BITS
+    return counting_bits(p, log2_height) + _overhead_bits(p)
 
 
 def reachable_log2_height(p: int, bits: float) -> float:
@@ -36,9 +37,17 @@ def reachable_log2_height(p: int, bits: float) -> float:
     >>> round(reachable_log2_height(30, practical_bits(30, 7)), 6)
     7.0
     """
-    return (bits - practical_bits(p, 0)) / (p + 1)
+    log2_values = (bits - _overhead_bits(p)) / p  # of 2 height + 1
+    if log2_values < math.log2(3):
+        return log2_values - math.log2(3)
+    return log2_values + math.log2(1 - 2.0**-log2_values) - 1
 
 
 def rough_seconds(p: int, bits: float) -> float:
     """The order of magnitude of the time that `solve` takes to use so many bits."""
-    return 0.002 + 1e-8 * bits * p**2 * (1 + p / 500)
+    return 0.001 + 1e-8 * bits * p**2 * (1 + p / 500)
+
+
+def _overhead_bits(p: int) -> float:
+    loss = _REDUCTION_LOSS * max(0, p - _EXHAUSTIVE_P)
+    return p * (_BITS_PER_UNKNOWN + loss) + _SIGNIFICANCE_BITS
