@@ -74,6 +74,8 @@ def minimal_polynomial(
         disc = _read(x, noise, exact)
         if not disc.radius:
             return _exact_fit(disc, max_degree)
+        if disc.bits < abs(disc.log2_size) + 2:  # a coefficient would be as long as x
+            return _unreachable_fit(disc)
         return _search(disc, max_degree, noise is None, seed, effort)
 
 
@@ -130,14 +132,25 @@ def _looks(top: int, max_degree: int, bits: float, may_be_noisy: bool) -> Iterat
         yield from (_Look(degree, drop=drop) for degree in _ladder(top, 1))
 
 
-def _search(x: Disc, max_degree: int, may_be_noisy: bool, seed: int, effort: Effort) -> Fit:
+def _unreachable_fit(x: Disc) -> Fit:
+    """For x within its error of zero, or with more zeros before or after it than it has digits."""
     if not x.imaginary and abs(x.real) < x.radius:
         zero = nearest_root(fmpz_poly([0, 1]), x)
         if zero.chance < SIGNIFICANT:
             return _root_fit(zero, x)
-    bits = max(0.0, x.log2_size - log2(x.radius))
+    lacking = abs(x.log2_size) - x.bits if x.bits else 0
+    digits = math.ceil((lacking + _GUARD_BITS) * math.log10(2))
+    message = (
+        "x has too few digits for its size: no polynomial can be significant. Give at least"
+        f" {digits:,} more digits; if x is exact as written, pass exact=True."
+    )
+    return Fit(Status.INSUFFICIENT, message, target=None, digits_needed=digits)
+
+
+def _search(x: Disc, max_degree: int, may_be_noisy: bool, seed: int, effort: Effort) -> Fit:
+    bits = x.bits
     # The powers of a number above 1 grow without bound; 1 / x has the same polynomial, reversed.
-    inverted = x.log2_size > 0 and bits > 2
+    inverted = x.log2_size > 0
     small = x.inverse() if inverted else x
     top = min(max_degree, MAX_RANK - 1)
     while top > 1 and demand.reachable_log2_height(top, bits * (1 + bool(x.imaginary))) < -1.5:

@@ -36,12 +36,18 @@ def phase_retrieval(
     X: Any,
     magnitudes: Any,
     *,
+    denominator: int | None = None,
+    max_denominator: int | None = None,
+    bounds: Any = None,
     alphabet: Any = None,
+    noise: Any = None,
+    sigma: Any = None,
     exact: bool = False,
+    max_candidates: int = 2,
     time_limit: float | None = None,
+    seed: int = 0,
     n_jobs: int | None = None,
     progress: bool | Report = False,
-    **options: Any,
 ) -> Fit:
     """Find real coefficients b from ``|X b|``, for real or complex X.
 
@@ -52,15 +58,26 @@ def phase_retrieval(
     >>> [*map(int, phase_retrieval(X, abs(X @ [-3, 1, 4, -1, 5, 9])).coef)]
     [3, -1, -4, 1, -5, -9]
 
-    The options are those of `solve`, but for `real` and `intercept`. For complex X, the unknowns
-    are the p (p + 1) / 2 products of coefficients, which take many more digits.
+    The options are those of `solve`. For complex X, the unknowns are the p (p + 1) / 2 products
+    of coefficients, which take many more digits.
     """
     with running(time_limit, n_jobs, progress) as effort:
         data = as_matrix(X, exact=exact, flat="row")
         m = as_vector(magnitudes, "magnitudes", exact=exact, like=data)
         if m.imaginary is not None:
             raise InputError("magnitudes must be real")
-        asked = pose(replace(data, imaginary=None), m, exact=exact, intercept=False, **options)
+        asked = pose(
+            replace(data, imaginary=None),
+            m,
+            denominator=denominator,
+            max_denominator=max_denominator,
+            bounds=bounds,
+            noise=noise,
+            sigma=sigma,
+            exact=exact,
+            max_candidates=max_candidates,
+            seed=seed,
+        )
         if (noise := asked.equations.noise) is not None:
             m = arithmetic.widened(m, extra=noise.bound[:, None])
         if (negative := m.real.rational().midpoints() < -arithmetic.radii(m)).any():

@@ -22,6 +22,11 @@ class Disc(NamedTuple):
     def log2_size(self) -> float:
         return float(np.logaddexp2(2 * log2(abs(self.real)), 2 * log2(abs(self.imaginary)))) / 2
 
+    @property
+    def bits(self) -> float:
+        """The significant ones."""
+        return max(0.0, self.log2_size - log2(self.radius))
+
     def inverse(self) -> "Disc":
         """For a disc that stays well clear of zero."""
         square = self.real**2 + self.imaginary**2
@@ -64,7 +69,7 @@ def nearest_root(polynomial: fmpz_poly, x: Disc) -> Root:
     distance = log2_value - log2(int(slope)) / 2 if slope else math.inf
     chance = _log2_chance(polynomial, x, log2(x.radius) if fits else distance)
     if not fits:  # each bit that the data might have lost is another chance of an accident
-        chance += math.log2(2 + abs(x.log2_size - log2(x.radius)))
+        chance += math.log2(2 + x.bits)
     residual = log2_value - polynomial.degree() * math.log2(unit)
     return Root(polynomial, fits, residual, distance, chance)
 

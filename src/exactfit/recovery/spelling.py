@@ -25,6 +25,7 @@ from exactfit.recovery import demand
 from exactfit.recovery.attempts import attempt
 from exactfit.recovery.problem import pose
 
+_MAX_GENERATORS = 64
 _SHORT_DIGITS = 9  # an item such as 0.25 is meant exactly
 _SPARE_DIGITS = 40  # by which a symbolic item is more precise than the data
 
@@ -143,6 +144,10 @@ def _span(offsets: Data, effort: Effort) -> tuple[list[int], list[list[Fraction]
         elif arithmetic.sizes(take(offsets, columns=[k])).any():
             rows.append([Fraction(0)] * len(basis) + [Fraction(1)])
             basis.append(k)
+            if len(basis) > _MAX_GENERATORS:
+                raise InputError(
+                    f"alphabet: the limit is {_MAX_GENERATORS} values with no rational relation"
+                )
         else:
             rows.append([])
     return basis, [row + [Fraction(0)] * (len(basis) - len(row)) for row in rows]
