@@ -19,8 +19,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command and exit; what a user can cause ends in a message, not a traceback."""
     try:
         _run(arguments)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemError) as error:
+        if not _is_interrupt(error):
+            raise
         sys.exit(INTERRUPTED)
+
+
+def _is_interrupt(error: BaseException | None) -> bool:
+    """Numba wraps a Ctrl-C that arrives during a kernel in one SystemError or more."""
+    return isinstance(error, KeyboardInterrupt) or (
+        error is not None and _is_interrupt(error.__cause__)
+    )
 
 
 def _run(arguments: Sequence[str] | None) -> None:
