@@ -170,8 +170,9 @@ def test_a_closed_pipe_leaves_no_traceback():
 def test_a_batch_streams_and_ctrl_c_ends_it_quietly(table):
     rng = random.Random(0)
     columns = {f"x{i}": [f"{rng.getrandbits(300)}e-90"] for i in range(100)}
-    path = table(**columns, easy=columns["x0"], hard=[f"{rng.getrandbits(303)}e-90"])
-    command = [*COMMAND, "solve", path, "-t", "easy,hard", "--time-limit", "100", "--json"]
+    hard = {f"hard{i}": [f"{rng.getrandbits(303)}e-90"] for i in range(100)}
+    path = table(**columns, easy=columns["x0"], **hard)
+    command = [*COMMAND, "solve", path, "-t", "easy,hard*", "--time-limit", "100", "--json"]
     with subprocess.Popen(
         command,
         stdout=subprocess.PIPE,
