@@ -7,8 +7,11 @@ from typing import Any
 _HOMES = {
     "Fit": "recovery.fit",
     "InputError": "errors",
+    "Ranking": "problems.nearest.ranking",
     "Status": "recovery.fit",
+    "least_squares": "problems.nearest.regression",
     "minimal_polynomial": "problems.minimal_polynomial",
+    "nearest_integers": "problems.nearest.ambiguities",
     "phase_retrieval": "problems.phase_retrieval",
     "plan": "paper.planning",
     "relation": "problems.relation",

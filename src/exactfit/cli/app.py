@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from exactfit.cli import plan, relation, reproduce, solve
+from exactfit.cli import least_squares, plan, relation, reproduce, solve
 
 app = typer.Typer(
     add_completion=False,
@@ -33,6 +33,7 @@ def _root(
 
 
 app.command("solve")(solve.command)
+app.command("least-squares")(least_squares.command)
 app.command("relation", context_settings=relation.SETTINGS)(relation.command)
 app.command("plan")(plan.command)
 app.command("reproduce")(reproduce.command)

@@ -50,11 +50,14 @@ def start_walk(
 
 
 @subroutine
-def advance(walk: Walk, bounds: Floats, node_limit: int) -> int:
+def advance(walk: Walk, bounds: Floats, node_limit: int, limits: Floats | None = None) -> int:
     """Walk on to the next point, to the end, or until `node_limit` nodes have been visited.
 
     After FOUND, the point and its squared distance are ``walk[2][POINT]`` and
     ``walk[2][DISTANCE, 0]``. A level below 0 records that its point has been reported.
+
+    `limits` has a row of least and a row of greatest values, for each level and one more; the
+    walk must start within them. Without it, the tests for it are compiled away.
     """
     columns, sums, levels, counters = walk
     size, level, nodes = len(columns), counters[_LEVEL], counters[NODES]
@@ -87,6 +90,8 @@ def advance(walk: Walk, bounds: Floats, node_limit: int) -> int:
                         sums[below, np.uintp(j)] = centre
                     counters[below], counters[k] = stale, level
                     nearest = np.rint(centre)
+                    if limits is not None:
+                        nearest = min(max(nearest, limits[0, below]), limits[1, below])
                     levels[_CENTRE, below], levels[POINT, below] = centre, nearest
                     levels[_STRIDE, below] = math.copysign(1.0, centre - nearest)
                     level -= 1
@@ -99,6 +104,11 @@ def advance(walk: Walk, bounds: Floats, node_limit: int) -> int:
             stride = levels[_STRIDE, k]
             levels[POINT, k] += stride
             levels[_STRIDE, k] = -stride - math.copysign(1.0, stride)
+            if limits is not None and not limits[0, k] <= levels[POINT, k] <= limits[1, k]:
+                levels[POINT, k] += levels[_STRIDE, k]
+                levels[_STRIDE, k] = stride + math.copysign(2.0, stride)
+                if not limits[0, k] <= levels[POINT, k] <= limits[1, k]:
+                    levels[POINT, k] = np.nan  # both sides are used up, and NaN fails any bound
     counters[_LEVEL], counters[NODES] = level, nodes
     return outcome
 
