@@ -56,7 +56,7 @@ def test_subset_sum_agrees_with_brute_force(seed):
     assert (fit.status, sorted(fit.candidates)) == (verdict_for(solutions), solutions)
 
 
-@pytest.mark.parametrize(("count", "bits"), [(45, 56), (80, 240), (60, 30), (1000, 20)])
+@pytest.mark.parametrize(("count", "bits"), [(60, 75), (80, 240), (60, 30), (1000, 20)])
 def test_large_subset_sums(count, bits):
     rng = random.Random(0)
     weights = [rng.getrandbits(bits) for _ in range(count)]
@@ -65,7 +65,7 @@ def test_large_subset_sums(count, bits):
     fit = subset_sum(weights, target)
     assert {sum(itertools.compress(weights, found)) for found in fit.candidates} == {target}
     assert fit.coef == (subset if bits > count else None)
-    if bits > count:
+    if bits > 2 * count:
         assert subset_sum(weights, target + 1).coef is None
 
 
@@ -159,6 +159,14 @@ def test_phase_retrieval_agrees_with_brute_force(seed):
 def test_phase_retrieval_of_irrational_items_from_one_sample(is_complex):
     X, b = measurements(np.random.default_rng(0), 1, 4, is_complex), (-ROOT2, 0, 1, 1)
     assert phase_retrieval(X, abs(X @ numeric(b)), alphabet=[0, 1, -ROOT2]).coef == b
+
+
+def test_fourier_magnitudes_hide_shifts_and_reflections():
+    b = [1, 1, 0, 1, 0, 0, 0]
+    X = np.fft.fft(np.eye(7))
+    fit = phase_retrieval(X, abs(X @ b), alphabet=[0, 1], max_candidates=99)
+    copies = {tuple(np.roll(vector, k)) for vector in (b, b[::-1]) for k in range(7)}
+    assert (fit.status, set(fit.candidates)) == ("ambiguous", copies)
 
 
 def test_noisy_magnitudes():

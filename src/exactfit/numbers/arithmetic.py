@@ -68,8 +68,8 @@ def sizes(data: Data) -> Fractions:
 
 def radii(data: Data) -> Fractions:
     """The sum of the real and the imaginary radius of every entry."""
-    total: Any = reduce(np.add, (_fractions(part.radii, part.denominators) for part in parts(data)))
-    return np.broadcast_to(total, data.real.shape)
+    each: list[Any] = [_fractions(part.radii, part.denominators) for part in parts(data)]
+    return np.broadcast_to(reduce(np.add, each), data.real.shape)
 
 
 def widened(data: Data, factor: int = 1, extra: Any = 0) -> Data:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from exactfit.numbers.arithmetic import exact_table, product, take
 from exactfit.numbers.matrix import Data
 from exactfit.numbers.stacking import hstack
 from exactfit.recovery.allowed import Allowed, Vector
+from exactfit.recovery.alphabet import first_positions
 from exactfit.recovery.integer_equations import log2
 from exactfit.recovery.problem import Problem, pose
 
@@ -106,3 +107,34 @@ def square_root(products: Vector, p: int) -> Vector | None:
     b = Vector.of(row, root or 1)
     top, square = b.numerators, b.denominator**2
     return b if all(top[i] * top[j] * q == v * square for (i, j), v in entries.items()) else None
+
+
+def product_box(allowed: Allowed, p: int) -> Allowed:
+    """A box that holds the products of the allowed coefficients."""
+    q, largest = allowed.denominator, allowed.max_denominator
+    unbounded = Allowed(q and q * q, largest and largest * largest)
+    if not allowed.is_boxed:
+        return unbounded
+    ends = [
+        (low or Fraction(0), high or Fraction(0))
+        for low, high in zip(allowed.low, allowed.high, strict=True)
+    ]
+    corners = {(i, j): [a * b for a in ends[i] for b in ends[j]] for i, j in pairs(p)}
+    low = tuple(max(min(c), Fraction(0)) if i == j else min(c) for (i, j), c in corners.items())
+    return replace(unbounded, low=low, high=tuple(map(max, corners.values())))
+
+
+def item_factors(
+    words: dict[Any, Any], table: dict[Any, Any], p: int, count: int
+) -> list[list[int]]:
+    """The choices of items whose products, which `table` spells, are these words."""
+    pivot = next((i for i in range(p) if any(words[i, i])), 0)
+    found = []
+    for own in (k for k in range(count) if table[k, k] == words[pivot, pivot]):
+        partners = first_positions([table[own, k] for k in range(count)])
+        if not any(words[pivot, pivot]):
+            partners = {words[pivot, pivot]: own}
+        chosen = [partners.get(words[min(pivot, j), max(pivot, j)], own) for j in range(p)]
+        if all(table[chosen[i], chosen[j]] == word for (i, j), word in words.items()):
+            found.append(chosen)
+    return found

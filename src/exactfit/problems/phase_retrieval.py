@@ -1,8 +1,10 @@
 """Real coefficients from the magnitudes of ``X b`` alone."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product as choices
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,7 +15,14 @@ from exactfit.numbers import arithmetic
 from exactfit.numbers.arithmetic import exact_table, product, take
 from exactfit.numbers.convert import as_matrix, as_vector
 from exactfit.numbers.matrix import Data
-from exactfit.problems.magnitudes import pairs, square_root, squared, with_signs
+from exactfit.problems.magnitudes import (
+    item_factors,
+    pairs,
+    product_box,
+    square_root,
+    squared,
+    with_signs,
+)
 from exactfit.recovery.allowed import Allowed, Vector
 from exactfit.recovery.alphabet import Alphabet, box_of, first_positions, restated, spelt_names
 from exactfit.recovery.attempts import attempt
@@ -29,6 +38,7 @@ from exactfit.recovery.verdict import decide, evidence
 # The coefficients that a vector stands for, with the sign that is reported; None if not allowed.
 Decode: TypeAlias = Callable[[Vector], Sequence[Any] | None]
 
+_FEW_VECTORS = 4096
 _MAX_ITEMS = 64  # of an alphabet for complex X: all their products are spelt
 
 
@@ -180,11 +190,17 @@ def _by_products(X: Data, m: Data, asked: Problem, letters: Alphabet | None, eff
     X, y = squared(X, m)
     names = tuple(f"{asked.columns[i]}*{asked.columns[j]}" for i, j in pairs(p))
     decode: Decode
+    every: Iterable[Vector] | None = None  # the products of all allowed vectors, if they are few
     if letters is None:
         allowed, decode = (
-            _rational_products(given, p),
+            product_box(given, p),
             lambda v: _oriented(square_root(v, p), given),
         )
+        if given.is_boxed and given.denominator:
+            grids = [range(low or 0, (high or 0) + 1) for low, high in given.ranges()]
+            if math.prod(grid.stop - grid.start for grid in grids) <= _FEW_VECTORS:
+                q = given.denominator**2
+                every = (Vector.of([b[i] * b[j] for i, j in pairs(p)], q) for b in choices(*grids))
     else:
         count = len(letters.items)
         if count > _MAX_ITEMS:
@@ -196,40 +212,22 @@ def _by_products(X: Data, m: Data, asked: Problem, letters: Alphabet | None, eff
         table |= {(j, i): word for (i, j), word in table.items()}
         X, names = spelling.expand(X, spelling.error), spelt_names(names, spelling)
         allowed = box_of(spelling.words, len(pairs(p)))
+        if count**p <= _FEW_VECTORS:
+            every = (
+                Vector(sum((table[b[i], b[j]] for i, j in pairs(p)), ()), 1)
+                for b in choices(range(count), repeat=p)
+            )
 
         def decode(vector: Vector) -> Sequence[Any] | None:
             words = dict(zip(pairs(p), spelling.split(vector.numerators), strict=True))
-            return _oriented_items(_factors(words, table, p, count), letters)
+            return _oriented_items(item_factors(words, table, p, count), letters)
 
     allowed = replace(allowed, accept=lambda vector: decode(vector) is not None)
-    found = investigate(_as_asked(replace(pose(X, y), allowed=allowed), asked, names), effort)
+    problem = _as_asked(replace(pose(X, y), allowed=allowed), asked, names)
+    found = investigate(problem, effort) if every is None else attempt(problem, effort, work=0)
+    if every is not None and not (found.complete or found.timed_out):
+        # Dependent products, as those of Fourier rows are, leave the lattice too many points.
+        for vector in filter(found.fits, every):
+            found.offer(vector)
+        found.complete, found.dependencies, found.kernel = True, [], []
     return restated(found, asked, lambda vector: decode(vector) or ())
-
-
-def _rational_products(allowed: Allowed, p: int) -> Allowed:
-    """A box that holds the products of the allowed coefficients."""
-    q, largest = allowed.denominator, allowed.max_denominator
-    unbounded = Allowed(q and q * q, largest and largest * largest)
-    if not allowed.is_boxed:
-        return unbounded
-    ends = [
-        (low or Fraction(0), high or Fraction(0))
-        for low, high in zip(allowed.low, allowed.high, strict=True)
-    ]
-    corners = {(i, j): [a * b for a in ends[i] for b in ends[j]] for i, j in pairs(p)}
-    low = tuple(max(min(c), Fraction(0)) if i == j else min(c) for (i, j), c in corners.items())
-    return replace(unbounded, low=low, high=tuple(map(max, corners.values())))
-
-
-def _factors(words: dict[Any, Any], table: dict[Any, Any], p: int, count: int) -> list[list[int]]:
-    """The choices of items whose products, which `table` spells, are these words."""
-    pivot = next((i for i in range(p) if any(words[i, i])), 0)
-    choices = []
-    for own in (k for k in range(count) if table[k, k] == words[pivot, pivot]):
-        partners = first_positions([table[own, k] for k in range(count)])
-        if not any(words[pivot, pivot]):
-            partners = {words[pivot, pivot]: own}
-        chosen = [partners.get(words[min(pivot, j), max(pivot, j)], own) for j in range(p)]
-        if all(table[chosen[i], chosen[j]] == word for (i, j), word in words.items()):
-            choices.append(chosen)
-    return choices

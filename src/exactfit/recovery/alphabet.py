@@ -88,15 +88,18 @@ def solve_in_alphabet(X: Data, y: Data, effort: Effort, alphabet: Any, **options
     fit = search(spelling, attempt)
     if fit.status is not Status.INSUFFICIENT:
         return fit
-    # These generators are dependent, which alone makes a lone fit count as ambiguous.
     second = search(one_hot, investigate)
-    return fit if second.status is Status.AMBIGUOUS and len(second.candidates) < 2 else second
+    return fit if second.status is Status.INSUFFICIENT else second
 
 
 def restated(found: Findings, problem: Problem, decode: Callable[[Vector], Sequence[Any]]) -> Fit:
     """The verdict on a rewritten form of `problem`, in the terms of that."""
     found.height = None
     fit = to_fit(found)
+    if fit.status is Status.AMBIGUOUS and len(fit.candidates) < min(2, problem.max_candidates):
+        # The rewritten columns are dependent, but no second allowed vector has turned up.
+        message = "The candidate fits, but the search could not tell whether others do too."
+        fit = replace(fit, status=Status.INSUFFICIENT, message=message)
     candidates = tuple(tuple(decode(Vector.from_fractions(vector))) for vector in fit.candidates)
     return replace(
         fit,
