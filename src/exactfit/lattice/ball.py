@@ -88,9 +88,10 @@ def ball(
         mu = np.ldexp(lower[:, :rank] / diagonal, exponents[:, None] - exponents[:rank])
         target = mu[rank] if len(lower) > rank else np.zeros(rank)
         # From the end, rows that would leave the ball with any coordinate but 0 drop out.
-        free = np.flatnonzero(~(np.maximum(1 - np.abs(target), 0) ** 2 * lengths > 1.001))
+        room = 1 + 1e-9 - spent
+        free = np.flatnonzero(~(np.maximum(1 - np.abs(target), 0) ** 2 * lengths > 1.001 * room))
         size = int(free[-1]) + 1 if len(free) else 0
-        square = 1 + 1e-9 - spent - float(target[size:] ** 2 @ lengths[size:])
+        square = room - float(target[size:] ** 2 @ lengths[size:])
     mu = np.ascontiguousarray(np.tril(mu[:size, :size], -1))
     sane = np.isfinite(mu).all() and np.isfinite(target).all() and (lengths[:size] > 1e-24).all()
     if not (sane or square < 0):

@@ -35,6 +35,7 @@ class Basis:
         profile: log2 of the Gram-Schmidt lengths.
         lengths: log2 of the length of every row.
         fall: The most bits by which the profile falls. Float64 has 53 for this and the next step.
+        is_settled: Whether the last reduction went on until nothing moved.
     """
 
     def __init__(
@@ -53,7 +54,7 @@ class Basis:
         unshifted = np.zeros_like(positions)
         leading = tape.read(digits, positions, unshifted, True)
         self._set(limbs.append_digits(rows, leading, unshifted, self.rank, self.rank))
-        self.profile, self.fall = self.lengths[: self.rank], 0.0
+        self.profile, self.fall, self.is_settled = self.lengths[: self.rank], 0.0, True
 
     def _set(self, rows: Limbs) -> None:
         self.rows = rows
@@ -194,6 +195,7 @@ class Basis:
         must `settle`, it ends once a round gains little.
         """
         rank, quiet = self.rank, 0
+        self.is_settled = settle or rank <= WINDOW
         window = min(rank, WINDOW)
         lower = self.factor()
         for turn in range(_MAX_ROUNDS):

@@ -56,7 +56,8 @@ class FloatMatrix:
         radii = np.where(radii > 0, np.nextafter(radii * (1 + 2.0**-51), np.inf), 0.0)
         mantissas, exponents = np.frexp(np.stack([self.values, radii]))
         whole = np.ldexp(mantissas, 53).astype(np.int64)
-        exponents = np.where(whole == 0, 0, exponents - 53)
+        zeros = np.maximum(np.frexp((whole & -whole).astype(float))[1] - 1, 0)
+        whole, exponents = whole >> zeros, np.where(whole == 0, 0, exponents - 53 + zeros)
         lowest = np.minimum(exponents.min(axis=(0, 1)), 0)
         numerators, spreads = whole.astype(object) << (exponents - lowest).astype(object)
         denominators = (1 << (-lowest).astype(object))[None, :]

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from operator import add
 from typing import NamedTuple, TypeAlias
 
 Side: TypeAlias = tuple[Fraction | None, ...]
@@ -33,6 +34,10 @@ class Vector(NamedTuple):
     def from_fractions(values: Sequence[Fraction]) -> Vector:
         denominator = math.lcm(*(value.denominator for value in values))
         return Vector(tuple(int(value * denominator) for value in values), denominator)
+
+    def plus(self, relation: Vector) -> Vector:
+        """The neighbour, over the same denominator, in the direction of a relation."""
+        return Vector.of([*map(add, self.numerators, relation.numerators)], self.denominator)
 
     def fractions(self) -> tuple[Fraction, ...]:
         if self.denominator == 1:

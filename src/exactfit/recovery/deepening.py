@@ -5,8 +5,9 @@ import math
 
 import numpy as np
 
-from exactfit.lattice.ball import ball, pruned_bounds
+from exactfit.lattice.ball import Ball, ball, pruned_bounds
 from exactfit.lattice.enumeration import NODE_WORK
+from exactfit.numbers.matrix import Floats
 from exactfit.recovery import proof
 from exactfit.recovery.findings import Findings
 from exactfit.recovery.search import Search
@@ -16,31 +17,65 @@ _MAX_SPAN = 60
 _FEW = 24  # up to this rank, enumeration needs no more than LLL
 
 
+def _region(search: Search, radius: float) -> Ball | None:
+    basis = search.basis
+    return ball(basis.factor(), basis.exponents, basis.rank, radius)
+
+
+def _typical_length(search: Search) -> float:
+    """log2 of a length that few vectors drawn from the frame of a known denominator exceed."""
+    embedding = search.embedding
+    if embedding.denominator is None:
+        return math.inf
+    return embedding.widest + math.log2(embedding.stride**2 * 1.25 * search.basis.rank) / 2
+
+
+def _walk(
+    search: Search, found: Findings, region: Ball, nodes: float, bounds: Floats | None
+) -> None:
+    """Judge the vectors that a walk meets, until they answer the problem or show it ambiguous."""
+    basis, effort = search.basis, search.effort
+    own_row, rest, budget = (
+        len(basis.rows) == basis.rank,
+        search.rest,
+        effort.work + 6 * nodes * NODE_WORK + 0.002,
+    )
+    extents = proof.box_extents(search, found) if found.problem.allowed.is_finite else None
+    for points in region.points(effort, 3 * nodes, bounds):
+        for vector, length in proof.vectors_at(search, found, points, extents):
+            if vector not in found.dependencies:
+                search.judge(
+                    found, vector, chance_outside(rest, length, search.embedding.cell, own_row)
+                )
+            if found.solution is not None:
+                return
+        if effort.work > budget:
+            return
+
+
 def hunt(search: Search, found: Findings, nodes: float) -> bool:
     """Enumerate the significant vectors: all if `nodes` suffice, and then return True."""
-    basis, embedding = search.basis, search.embedding
-    own_row, rest = len(basis.rows) == basis.rank, search.rest
+    own_row, rest = len(search.basis.rows) == search.basis.rank, search.rest
     if len(rest) <= own_row or search.related:  # among dependent columns, no vector is the answer
         return True
-    radius = significant_length(rest, embedding.cell, own_row)
-    lower = basis.factor()
-    region = ball(lower, basis.exponents, basis.rank, radius)
+    radius = significant_length(rest, search.embedding.cell, own_row)
+    region = _region(search, radius)
     if region is None:
         return True
-    exhaustive = region.expected_nodes() < nodes
-    bounds = None
-    if not exhaustive:
-        if embedding.widest < math.inf and not own_row:  # uniform in its box, and a little longer
-            typical = 2 * (embedding.widest + math.log2(embedding.stride) - radius)
-            region.square = min(region.square, 2.0**typical * 1.25 * basis.rank)
-        bounds = pruned_bounds(region, nodes)
-    for points in region.points(search.effort, 3 * nodes, bounds):
-        for vector, length in proof.vectors_at(search, found, points):
-            if vector not in found.dependencies:
-                search.judge(found, vector, chance_outside(rest, length, embedding.cell, own_row))
-            if found.solution is not None:
-                return True
-    return exhaustive and region.complete
+    if region.expected_nodes() < nodes:
+        _walk(search, found, region, nodes, None)
+        return region.complete
+    region.square *= 4 ** min(0.0, _typical_length(search) - radius)
+    _walk(search, found, region, nodes, pruned_bounds(region, nodes))
+    return False
+
+
+def _hunt_in_box(search: Search, found: Findings, nodes: float) -> None:
+    """Look for any allowed vector that fits, significant or not."""
+    length = _typical_length(search)
+    region = _region(search, length) if length < math.inf and not search.related else None
+    if region is not None and region.square > 0 and len(region.lengths):
+        _walk(search, found, region, nodes, pruned_bounds(region, nodes))
 
 
 def _steepness(search: Search) -> float:
@@ -65,7 +100,10 @@ def deepen(search: Search, found: Findings, work: float) -> None:
         search.assess()
     while True:
         allowance = min(max(cost / 2, least / 20), budget - effort.work)
-        exhausted = exhausted or hunt(search, found, max(allowance / NODE_WORK, 1000))
+        nodes = max(allowance / NODE_WORK, 1000)
+        exhausted = exhausted or hunt(search, found, nodes)
+        if exhausted and provable and basis.rank > _FEW and len(found.fitting) < 2:
+            _hunt_in_box(search, found, nodes)
         if found.solution is not None or found.near is not None or effort.work + 2 * cost > budget:
             return
         if provable:

@@ -38,12 +38,13 @@ def family(findings: Findings, start: Vector, dependencies: list[Vector]) -> lis
     steps = [vector.numerators for vector in dependencies[: max(24, wanted)]]
     first = tuple(value * q // start.denominator for value in start.numerators)
     frontier, seen, members = [(0, first)], {first}, list[Vector]()
-    for _ in range(20 * wanted + 2000 // len(first)):
-        if not frontier or len(members) > wanted:
-            break
+    patience = 40 + 2000 // len(first)  # for vectors that lie outside the bounds
+    while frontier and patience and len(members) <= wanted:
+        patience -= 1
         point = heapq.heappop(frontier)[1]
         if problem.allowed.admits(vector := Vector.of(point, q)):
             members.append(vector)
+            patience += 20
         for step in steps:
             for sign in (1, -1):
                 neighbour = tuple(a + sign * b for a, b in zip(point, step, strict=True))

@@ -94,7 +94,7 @@ class Embedding:
         )
 
     def feed(self, bits: int) -> Floats:
-        """Raise the weights by at most this many bits, and reduce. Returns `Basis.feed`'s history."""
+        """Raise the weights by at most this many bits, and reduce; return the steps' history."""
         history = self.basis.feed(
             np.minimum(self._positions(self.shortfall - bits), self.basis.positions), self.cell
         )
@@ -139,11 +139,14 @@ class Embedding:
             coordinates = [*map(add, coordinates, centre)]
         return Vector.of(coordinates, self.stride * self.denominator)
 
-    def row(self, index: int) -> Vector:
-        """The vector in a row of the basis, or in a passenger's row after it."""
+    def rows(self, start: int, stop: int) -> list[Vector]:
+        """The vectors in these rows of the basis, or in passengers' rows after it."""
         basis = self.basis
-        coordinates = limbs.to_integers(basis.rows[index : index + 1, :, : basis.rank])
-        return self.decode(coordinates[0].tolist(), index >= basis.rank)
+        coordinates = limbs.to_integers(basis.rows[start:stop, :, : basis.rank]).tolist()
+        return [self.decode(point, start >= basis.rank) for point in coordinates]
+
+    def row(self, index: int) -> Vector:
+        return self.rows(index, index + 1)[0]
 
     def extents(self, ends: list[tuple[int, int]], largest_denominator: int, target: int) -> Floats:
         """log2 of a bound on each coordinate of every vector that fits and lies within `ends`.

@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactfit.recovery.allowed import Vector
+from exactfit.recovery.denominators import log2_chance_of_denominator
 from exactfit.recovery.equations import Misfit
 from exactfit.recovery.problem import Problem
+from exactfit.recovery.significance import SIGNIFICANT
 
 
 @dataclass
@@ -22,6 +24,7 @@ class Findings:
         dependencies: Significant relations among the columns.
         kernel: Relations that only say that exact data have too few rows.
         start: The solution that the kernel is added to.
+        partial: Some combinations of the unknowns look rational, and others do not.
         fitting: Allowed vectors known to fit, significant or not.
         complete: Proved: `fitting` holds every allowed vector that fits.
         chances: log2 of the chance of an accident, for the vectors that have been judged.
@@ -37,6 +40,7 @@ class Findings:
     dependencies: list[Vector] = field(default_factory=list)
     kernel: list[Vector] = field(default_factory=list)
     start: Vector | None = None
+    partial: bool = False
     fitting: set[Vector] = field(default_factory=set)
     complete: bool = False
     chances: dict[Vector, float] = field(default_factory=dict)
@@ -48,6 +52,7 @@ class Findings:
     trace: list[tuple[float, float, float]] = field(default_factory=list)
     timed_out: bool = False
     obstacle: str = ""
+    _denominators: dict[Vector, float] = field(default_factory=dict)
     _misfits: dict[Vector, Misfit] = field(default_factory=dict)
 
     def misfit(self, vector: Vector) -> Misfit:
@@ -65,6 +70,15 @@ class Findings:
         """Keep the vector among `fitting` if it is allowed and fits."""
         if vector not in self.fitting and self.problem.allowed.admits(vector) and self.fits(vector):
             self.fitting.add(vector)
+
+    def chance_of(self, vector: Vector, in_lattice: float) -> float:
+        """log2 of the chance of an accident, given what the lattice's shape says of it."""
+        if in_lattice >= SIGNIFICANT or self.problem.allowed.denominator:
+            return in_lattice
+        if vector not in self._denominators:
+            equations, misfit = self.problem.equations, self.misfit(vector)
+            self._denominators[vector] = log2_chance_of_denominator(equations, vector, misfit)
+        return max(in_lattice, self._denominators[vector])
 
     def offer_near(self, vector: Vector, chance: float) -> None:
         """Keep a significant vector that misses digits, if it is the best so far."""

@@ -115,7 +115,7 @@ def compress(equations: Equations, effort: Effort) -> tuple[FloatEquations, floa
     Also returns log2 of the least-squares residual over the length of y. None if floats overflow.
     """
     p, noise = equations.unknowns, equations.noise
-    upper, unit = np.empty((0, p + 1)), None
+    upper, unit, declared = np.empty((0, p + 1)), None, np.zeros(2)
     for chunk in _chunks(equations):
         part = equations.take(chunk)
         values, exponents = part.floats()
@@ -123,6 +123,8 @@ def compress(equations: Equations, effort: Effort) -> tuple[FloatEquations, floa
         if noise is not None and len(noise.bound) > 1:
             sizes -= np.logaddexp2(np.logaddexp2(part.x_errors, part.y_errors), sizes - 52)
         unit = sizes.max() if unit is None else unit
+        for k, errors in enumerate((part.x_errors, part.y_errors)):
+            declared[k] += np.exp2(2 * (errors - exponents + sizes - unit)).sum() / equations.rows
         upper = Factorisation(
             np.vstack([upper, values * np.exp2(sizes - unit)[:, None]]), effort
         ).upper
@@ -133,6 +135,7 @@ def compress(equations: Equations, effort: Effort) -> tuple[FloatEquations, floa
     spare = equations.rows - p
     noise_level = abs(upper[p, p]) / np.sqrt(spare) * (1 if spare > 3 else 0.01)
     radii = ROUNDING * norms / np.sqrt(equations.rows)
+    radii += np.sqrt([*[declared[0] / p] * p, declared[1]])
     return float_equations(upper[:p], radii[:p], max(radii[p], noise_level)), float(
         np.log2(abs(upper[p, p]) / norms[p])
     )

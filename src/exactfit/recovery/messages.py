@@ -116,6 +116,8 @@ def explain(
     if fields["coef"] is None:
         if fields["dependencies"]:
             sentences.append(_dependence(found, fields["dependencies"]))
+        if found.partial:
+            sentences.append("Only some of the coefficients look rational; real= frees the others.")
         if found.solution is not None and not problem.allowed.admits(found.solution) and not count:
             sentences.append(
                 "A vector outside the given bounds or denominators fits: try without them."
@@ -129,7 +131,7 @@ def explain(
         sentences.append(
             "These look like ordinary noisy data, for which least_squares ranks the best vectors."
         )
-    if fields["height"]:
+    if fields["height"] and (advice is None or advice.height > fields["height"]):
         other = "other vector" if fields["coef"] else "vector"
         sentences.append(f"Proved: no {other} of height up to {_rough(fields['height'])} fits.")
     if advice is not None and not rows:

@@ -23,7 +23,8 @@ def _passenger(search: Search, found: Findings) -> int | None:
     return found.target if len(search.basis.rows) > search.basis.rank else None
 
 
-def _extents(search: Search, found: Findings) -> Floats:
+def box_extents(search: Search, found: Findings) -> Floats:
+    """log2 of a bound on each coordinate of every allowed vector that fits."""
     allowed = found.problem.allowed
     ends = [(low or 0, high or 0) for low, high in allowed.ranges()]
     return search.embedding.extents(ends, allowed.max_denominator or 1, found.target)
@@ -54,22 +55,25 @@ def tighten(search: Search, found: Findings) -> None:
     if not search.implied:
         return
     for _ in range(100_000):
-        extents = _extents(search, found)
+        extents = box_extents(search, found)
         radius = log2_norm(extents)
         gap = radius + 1.5 - basis.profile[search.related :].min(initial=math.inf)
         needed = gap * basis.rank / search.equations.rows
-        if gap < 0:
-            return
         sizes = [max(abs(low or 0), abs(high or 0)) for low, high in found.problem.allowed.ranges()]
         q = found.problem.allowed.denominator
         times = 1 if q else found.problem.allowed.max_denominator or 1
         misfit = search.equations.misfit([times * size for size in sizes], q or times, found.target)
         # A residual at its tolerance should weigh as much as an unknown at its bound.
         typical = max(0.0, log2_norm(extents[: basis.rank]) - math.log2(basis.rank) / 2)
-        goals = np.minimum(typical - misfit.tolerances, embedding.grid_weights + typical + 12)
+        crowding = max(0.0, math.log2(search.equations.rows / basis.rank) / 2)
+        goals = np.minimum(
+            typical - crowding - misfit.tolerances, embedding.grid_weights + typical + 12
+        )
+        if gap < 0 and not (search.related and (goals < embedding.row_weights).any()):
+            return
         weights = basis.weights
         left = embedding.aim(goals)
-        if left:
+        if left and gap >= 0:
             search.step(min(left, max(basis.safe_step, int(needed))))
         elif np.array_equal(weights, basis.weights):
             basis.reduce(deep_passes=1)
@@ -78,7 +82,7 @@ def tighten(search: Search, found: Findings) -> None:
 
 def proof_nodes(search: Search, found: Findings) -> float:
     """About how many nodes the complete enumeration takes."""
-    region = _region(search, found, log2_norm(_extents(search, found)))
+    region = _region(search, found, log2_norm(box_extents(search, found)))
     return math.inf if region is None else region.expected_nodes()
 
 
@@ -93,7 +97,7 @@ def list_all(search: Search, found: Findings, work: float) -> None:
     Balls of growing radius meet the short vectors first, so that a problem with very many
     solutions still yields witnesses.
     """
-    effort, extents = search.effort, _extents(search, found)
+    effort, extents = search.effort, box_extents(search, found)
     whole = _region(search, found, log2_norm(extents))
     if whole is None:
         return

@@ -24,6 +24,8 @@ from exactfit.recovery.shrinking import MAX_RANK, by_shrinking
 
 _SMALL = 12  # up to this many unknowns, the lattice is as quick as least squares
 _PROVABLE = 160  # up to this many, bounds are worth the full lattice, which alone gives proofs
+_ENUMERABLE = 60  # up to this many, a proof is worth a lattice of its own
+_FEW_DENOMINATORS = 16
 _BOUNDED_WORK, _PROOF_WORK = 0.6, 0.02
 
 
@@ -93,6 +95,10 @@ def _take_routes(found: Findings, declared: Problem, effort: Effort, work: float
         )
         return
     _by_lattice(found, declared, effort, work)
+    if found.partial and found.solution is None:
+        found.near = None  # the misfit lies along some columns, so it is no noise
+    if found.kernel and not (equations.targets or found.dependencies):
+        found.solution, found.dependencies = found.start, found.kernel
     unexplained = not (found.is_settled or found.near or found.fitting)
     if unexplained and equations.is_exact and equations.targets:
         found.complete = has_no_solution(found)
@@ -157,7 +163,7 @@ def _by_lattice(found: Findings, declared: Problem, effort: Effort, work: float 
         if found.solution is None:
             _prove(search, [found], max(budget - effort.work, _PROOF_WORK))
             if found.near is None and not (found.fitting and allowed.is_boxed):
-                _find_corrupt_row(found, rows, effort)
+                _find_corrupt_row(found, rows, search.bits, effort)
             return
     _prove(search, [found], max(plain, _PROOF_WORK) if found.dependencies == [] else _BOUNDED_WORK)
 
@@ -193,8 +199,16 @@ def _retry(
 
 def _prove(search: Search, findings: list[Findings], work: float) -> None:
     """List all that fits where the allowed set is finite, and else prove a height."""
-    if search.problem.allowed.is_finite:
-        for found in findings:
+    allowed, is_small = search.problem.allowed, search.basis.rank <= _ENUMERABLE
+    for found in findings if allowed.is_finite else ():
+        largest = allowed.max_denominator or 1
+        if allowed.denominator is None and largest <= _FEW_DENOMINATORS and is_small:
+            # Every denominator up to the largest divides one in the upper half.
+            upper = range(largest // 2 + 1, largest + 1)
+            found.complete = all([_list_over(q, search, found, work / len(upper)) for q in upper])
+        elif is_small and search.frame != _declared_frame(search.problem):
+            found.complete = _list_over(allowed.denominator, search, found, work)
+        else:
             proof.tighten(search, found)
             proof.list_all(search, found, work)
     if unproved := [found for found in findings if not found.complete]:
@@ -203,12 +217,31 @@ def _prove(search: Search, findings: list[Findings], work: float) -> None:
             proof.prove_height(search, found, checked)
 
 
-def _find_corrupt_row(found: Findings, used: np.ndarray, effort: Effort) -> None:
+def _list_over(denominator: int | None, search: Search, found: Findings, work: float) -> bool:
+    """List what fits over this denominator, on a lattice of its own; return whether that is all."""
+    whole = found.problem.only(found.target)
+    part = Findings(replace(whole, allowed=replace(whole.allowed, denominator=denominator)))
+    if _is_empty(part):
+        return True
+    equations = (
+        search.equations.take(targets=[found.target])
+        if search.equations.targets > 1
+        else search.equations
+    )
+    prover = Search(equations, [part], search.effort, _declared_frame(part.problem))
+    prover.basis.reduce()
+    proof.tighten(prover, part)
+    proof.list_all(prover, part, work)
+    found.fitting |= part.fitting
+    return part.complete
+
+
+def _find_corrupt_row(found: Findings, used: np.ndarray, bits: float, effort: Effort) -> None:
     """Leave out a quarter of the searched rows at a time, and see whom a fit of the rest misses."""
     problem, whole = found.problem, found.problem.equations
     samples = np.unique(used % problem.samples)
     groups = min(len(samples), 4)
-    too_few = found.bits * (1 - 1 / groups) < demand.practical_bits(whole.unknowns, 2)
+    too_few = bits * (1 - 1 / groups) < demand.practical_bits(whole.unknowns, 2)
     if found.suspect_rows or found.dependencies or not whole.targets or groups < 2 or too_few:
         return
     for group in range(groups):

@@ -32,4 +32,14 @@ def running(
         # log2(0) stands for an exact value all through the search.
         stack.enter_context(np.errstate(all="ignore"))
         stack.enter_context(serial_blas())
-        yield stack.enter_context(Effort(seconds, n_jobs, stack.enter_context(reporter(progress))))
+        try:
+            yield stack.enter_context(
+                Effort(seconds, n_jobs, stack.enter_context(reporter(progress)))
+            )
+        except SystemError as error:  # how Numba reports a Ctrl-C that arrived during a kernel
+            cause: BaseException | None = error
+            while isinstance(cause, SystemError):
+                cause = cause.__cause__ or cause.__context__
+            if isinstance(cause, KeyboardInterrupt):
+                raise cause from None
+            raise

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from exactfit.lattice import triangular
 from exactfit.lattice.effort import Effort
 from exactfit.lattice.enumeration import log2_ball
 from exactfit.numbers.matrix import Floats
@@ -16,7 +17,8 @@ from exactfit.recovery.significance import PROMISING, SIGNIFICANT, log2_chance, 
 
 _DIGITS_PER_BIT = math.log10(2)
 FINE_BITS = 30  # over all rows: no significant fit comes and goes within fewer
-_HELD_OUT_SLACK = 6  # bits by which unseen rows may miss more than those that were searched
+_USUAL_SLOPE = 0.1  # bits per row by which a reduced profile may fall
+_SLACK = 6  # bits by which a residual may pass a level and still be about as large
 
 
 class Search:
@@ -40,7 +42,7 @@ class Search:
             effort,
             implied,
         )
-        self.problem = findings[0].problem
+        self.problem, self.frame = findings[0].problem, frame
         self.embedding = Embedding(equations, self.problem.allowed.denominator, frame, effort)
         self.basis = self.embedding.basis
         self.core = self.basis.rank  # the rows that a vector which fits can be made of
@@ -50,7 +52,9 @@ class Search:
         self.bits = 0.0  # the information fed so far
         self.trace: list[tuple[float, float, float]] = []
         self._ball = log2_ball(self.basis.rank)
-        self._start_volume = float(self.basis.profile.sum())
+        self._start_volume = float(
+            np.log2(self.basis.weights[: self.basis.rank] * self.embedding.stride).sum()
+        )
 
     def run(self, fine: bool = False) -> None:
         """Feed and judge. Noise that nobody declared leaves only a window of weights in which
@@ -107,23 +111,38 @@ class Search:
         """Judge the rows of the basis as they stand."""
         basis, embedding = self.basis, self.embedding
         self._bearable = math.inf
+        earlier = [found.near for found in self.findings]
         relations, chance = self._relations(final)
         if basis.rank == len(basis.rows):
             self._judge_relations(relations, chance)
         else:
             for found in self.findings:
                 self._judge_passenger(found, relations)
+        is_past_the_end = self.equations.is_exact and embedding.shortfall < 0
+        is_claimed = relations or any(
+            found.solution or found.near != near
+            for found, near in zip(self.findings, earlier, strict=True)
+        )
         if (
-            self.core == basis.rank
-            and self.equations.is_exact
-            and embedding.shortfall < 0
-            and self.equations.targets
+            is_claimed
+            and not basis.is_settled
+            and (is_past_the_end or basis.fall > _USUAL_SLOPE * basis.rank)
         ):
+            # In a half-reduced basis, the first of many short vectors looks like the only one.
+            for found, near in zip(self.findings, earlier, strict=True):
+                found.near = near
+            basis.reduce(0.9)
+            self.assess(final)
+        elif self.core == basis.rank and self.equations.is_exact:
             self._enter_kernel(relations, self.findings[0])
 
     def _enter_kernel(self, relations: list[Vector], first: Findings) -> None:
-        """Past their last bit, exact rows single out their kernel: look for an answer within it."""
+        """In the end, exact rows single out their kernel: look for an answer within it."""
         if first.solution is None or not first.dependencies:
+            return
+        if len(relations) < max(
+            2 - bool(self.equations.targets), self.basis.rank - self.equations.rows
+        ):
             return
         self.core = len(relations)
         for found in self.findings:
@@ -141,24 +160,69 @@ class Search:
         chances, shortest = survey(basis.profile[:core], basis.lengths, self.embedding.cell)
         relations: list[Vector] = []
         chance = math.inf
-        if final and basis.profile.sum() < self._start_volume + 1e-6:
+        if final and not basis.tape[: basis.rank].any():
             chances[core] = -math.inf  # the data are all zeros
         for count in np.flatnonzero(chances < PROMISING).tolist():
-            rows = [shortest] if count == 1 else list(range(count))
-            vectors = [self.embedding.row(rows[-1])]
-            if not found.fits(vectors[0]):
+            last = shortest if count == 1 else count - 1
+            vectors = [self.embedding.row(last)]
+            if vectors[0].denominator and not found.fits(vectors[0]):
                 if count == len(relations) + 1:
-                    self._near_miss(found, vectors[0], chances[count], rows[-1])
+                    self._near_miss(found, vectors[0], chances[count], last)
                 break
-            vectors = [*map(self.embedding.row, rows[:-1]), *vectors]
-            if not all(map(found.fits, vectors)):
+            if count == 1:
+                chances[1] = found.chance_of(vectors[0], chances[1])
+            if chances[count] >= SIGNIFICANT:
+                continue
+            vectors = vectors if count == 1 else self.embedding.rows(0, count)
+            if not self._all_fit(found, vectors):
+                continue
+            has_solution = any(vector.denominator for vector in vectors)
+            if count > 1 and self._was_shaped_by_the_data(count):
+                continue
+            relations, chance = vectors, float(chances[count])
+            if has_solution:
                 break
-            if chances[count] < SIGNIFICANT:
-                relations, chance = vectors, float(chances[count])
-                if any(vector.denominator for vector in vectors):
-                    break
         self.related = len(relations)
+        if final and not relations:
+            found.partial |= any(
+                map(self._is_partly_solved, np.flatnonzero(chances[:core] < SIGNIFICANT))
+            )
         return relations, chance
+
+    def _all_fit(self, found: Findings, vectors: list[Vector]) -> bool:
+        """A relation among the columns also counts if adding it to a solution goes unnoticed."""
+        solutions = [vector for vector in vectors if vector.denominator]
+        if not all(map(found.fits, solutions)):
+            return False
+        if len(self.basis.rows) == self.basis.rank + 1:
+            solutions = [self.embedding.row(self.basis.rank)]
+        return all(
+            found.fits(vector)
+            or (solutions and found.fits(solutions[0]) and found.fits(solutions[0].plus(vector)))
+            for vector in vectors[::-1]
+        )
+
+    def _is_partly_solved(self, count: int) -> bool:
+        """Whether the first rows, y among them, match about all the digits, but by accident."""
+        if count < 2 or not self._was_shaped_by_the_data(count):
+            return False
+        passengers = self.embedding.rows(self.basis.rank, self.basis.rank + 1)
+        for vector in self.embedding.rows(0, count) + passengers:
+            if vector.denominator:
+                misfit = self.findings[0].misfit(vector)
+                return bool((misfit.residuals <= misfit.tolerances + _SLACK).all())
+        return False
+
+    def _was_shaped_by_the_data(self, count: int) -> bool:
+        """Whether the first rows owe their lengths to their residuals.
+
+        They then span a part of the problem that some rows do not see, and within it they are
+        ordinary accidents. True relations are as long with their residuals as without.
+        """
+        basis = self.basis
+        unknowns = np.ascontiguousarray(basis.floats[:count, : basis.rank])
+        profile = triangular.factor(unknowns, basis.exponents, basis.lengths, unknowns[:0])[1]
+        return bool(basis.profile[:count].sum() - profile.sum() > 2 * count + 4)
 
     def _judge_relations(self, relations: list[Vector], chance: float) -> None:
         found = self.findings[0]
@@ -186,7 +250,7 @@ class Search:
         if not found.fits(vector):
             self._near_miss(found, vector, chance, row)
             return
-        found.chances[vector] = chance
+        found.chances[vector] = chance = found.chance_of(vector, chance)
         found.offer(vector)
         if chance < SIGNIFICANT:
             found.solution = vector
@@ -210,15 +274,14 @@ class Search:
             )
             self._bearable = max(1.0, bearable) if bearable > 0.5 else math.inf
         # Each bit of weight is another look at the data, and so another chance of an accident.
-        chance += math.log2(self.embedding.total + 2)
+        looks = math.log2(self.embedding.total + 2)
+        chance = found.chance_of(vector, chance) + looks
         if chance >= SIGNIFICANT:
             return
         if self.implied and equations is not whole:
             worst = (own.residuals - own.tolerances).max() if not equations.is_exact else -math.inf
             tolerable = np.maximum(misfit.tolerances + max(worst, 0), own.residuals.max())
-            outliers = np.flatnonzero(
-                ~misfit.fits & (misfit.residuals > tolerable + _HELD_OUT_SLACK)
-            )
+            outliers = np.flatnonzero(~misfit.fits & (misfit.residuals > tolerable + _SLACK))
             if len(outliers):
                 found.suspect(outliers)
                 return

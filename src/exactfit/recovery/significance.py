@@ -41,6 +41,15 @@ def log2_chance(profile: Line, length: float, cell: float, own_row: bool) -> flo
 
 
 @kernel
+def _without(profile: Line, index: int, length: float) -> Floats:
+    """The profile of a lattice modulo a vector of this length, whose last coordinate is `index`."""
+    rest = np.empty(len(profile) - 1)
+    for k in range(len(rest)):
+        rest[k] = profile[k + 1] if k >= index else profile[k] + (profile[index] - length) / index
+    return rest
+
+
+@kernel
 def survey(profile: Line, lengths: Line, cell: float) -> tuple[Floats, int]:
     """For each k, the chance of the first k rows against the rest; and the shortest row.
 
@@ -56,11 +65,7 @@ def survey(profile: Line, lengths: Line, cell: float) -> tuple[Floats, int]:
             chances[k] = log2_chance(profile[k:], longest, cell, True)
         longest = max(longest, lengths[k])
     if size > 1:
-        others = np.empty(size - 1)
-        for k in range(size - 1):
-            others[k] = profile[k + (k >= shortest)] + (profile[shortest] - lengths[shortest]) / (
-                size - 1
-            )
+        others = _without(profile, shortest, lengths[shortest])
         chances[1] = log2_chance(others, lengths[shortest], cell, True)
     return chances, shortest
 
@@ -80,5 +85,6 @@ def significant_length(profile: Floats, cell: float, own_row: bool) -> float:
 def chance_outside(profile: Floats, length: float, cell: float, own_row: bool) -> float:
     """As `log2_chance`, given the profile of a basis that the vector is no row of."""
     if own_row and len(profile) > 1:
-        profile = profile[:-1] + (profile[-1] - length) / (len(profile) - 1)
+        usable = np.flatnonzero(profile <= length)  # longer rows cannot be part of the vector
+        profile = _without(profile, usable[-1] if len(usable) else profile.argmin(), length)
     return float(log2_chance(profile, length, cell, own_row))

@@ -12,6 +12,7 @@ from exactfit.recovery.allowed import Vector
 from exactfit.recovery.dependence import family
 from exactfit.recovery.findings import Findings
 from exactfit.recovery.fit import Fit, Status
+from exactfit.recovery.significance import SIGNIFICANT
 
 
 def decide(found: Findings) -> tuple[Status, list[Vector]]:
@@ -27,10 +28,10 @@ def decide(found: Findings) -> tuple[Status, list[Vector]]:
         )
     if found.complete and len(fitting) < 2:
         return (Status.UNIQUE if fitting else Status.NONE), fitting
-    if significant and not found.dependencies:
-        return Status.LIKELY, [found.solution] if found.solution else []
     if found.complete:
         return Status.AMBIGUOUS, fitting
+    if significant and found.solution is not None and not found.dependencies:
+        return Status.LIKELY, [found.solution]
     relations, start = found.dependencies or found.kernel, found.solution or found.start
     if relations and start is not None:
         for vector in family(found, start, relations):
@@ -58,7 +59,7 @@ def evidence(found: Findings, vector: Vector) -> dict[str, Any]:
     return {
         "residual": rough(largest / (vector.denominator or 1)),
         "row_digits": tuple(digits.round(1).tolist()),
-        "chance": None if chance is None else 2.0 ** max(-996.0, min(chance, 0.0)),
+        "chance": None if chance is None else 2.0 ** max(-996.0, min(float(chance), 0.0)),
     }
 
 
@@ -74,6 +75,8 @@ def to_fit(found: Findings) -> Fit:
         found.suspect(np.flatnonzero(~found.misfit(vectors[0]).fits))
         suspects = found.suspect_rows if problem.samples > 1 else ()
     fields = evidence(found, vectors[0]) if vectors else {}
+    if status is Status.UNIQUE and (fields["chance"] or 0) > 2.0**SIGNIFICANT:
+        fields["chance"] = None  # the proof does not rest on it
     fields.update(
         coef=candidates[0] if answered else None,
         candidates=candidates,
