@@ -1,4 +1,4 @@
-"""nearest_integers beside RTKLIB's `lambda` (pyrtklib), on strongly correlated ambiguities."""
+"""nearest_integers beside RTKLIB's `lambda` (pyrtklib), and least_squares on ordinary data."""
 
 import statistics
 import time
@@ -11,10 +11,13 @@ from typing import Any
 import numpy as np
 
 from benchmarks.harness.case import select
-from benchmarks.harness.report import figure, print_header, print_row
+from benchmarks.harness.report import duration, figure, print_header, print_row
 
 CASES = {"10": 20_000, "20": 4_000, "40": 30}  # dimensions, and problems in the stack
 SINGLE_CALLS = 500
+# Rows, columns, and whether the true coefficients are on the grid.
+TABLES = [(100, 10, True), (1000, 100, True), (100_000, 100, True), (200, 50, False)]
+TABLES += [(1000, 100, False)]
 
 
 def problems(size: int, count: int, seed: int) -> tuple[Any, Any, Any]:
@@ -77,6 +80,23 @@ def measure(size: int, count: int, seed: int, has_peer: bool) -> dict[str, float
     return run
 
 
+def time_tables(seed: int) -> list[dict[str, Any]]:
+    from exactfit import least_squares
+
+    title = "least_squares with a real intercept and noise of deviation 1"
+    print_header(title, ["Rows", "Columns", "True coefficients", "Time", "Optimal"])
+    rng, results = np.random.default_rng(seed), []
+    least_squares([[1.5], [2.5]], [1, 2])
+    for n, p, on_grid in TABLES:
+        X, b = rng.normal(size=(n, p)), rng.uniform(-9, 9, p)
+        y = X @ (b.round() if on_grid else b) + rng.normal(size=n)
+        seconds, found = timed(least_squares, X, y, real=["1"], intercept=True)
+        kind = "integers" if on_grid else "off the grid"
+        print_row([f"{n:,}", p, kind, duration(seconds), "yes" if found.optimal else "no"])
+        results.append({"n": n, "p": p, "kind": kind, "seconds": seconds, "optimal": found.optimal})
+    return results
+
+
 def main(options: Namespace) -> list[dict[str, Any]]:
     has_peer = find_spec("pyrtklib") is not None and options.peers != []
     columns = ["Dimensions", "Stacked", "One thread", "Single call", "Complete"]
@@ -98,4 +118,4 @@ def main(options: Namespace) -> list[dict[str, Any]]:
             cells += [figure(1e6 * median["peer"]), count["peer_complete"], count["differ"], ratio]
         print_row([name, *cells, *["not run"] * (8 - len(cells))])
         results += [{"dimensions": int(name), **run} for run in runs]
-    return results
+    return results if options.cases else results + time_tables(options.first_seed)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import sympy
+from scipy.optimize import nnls
 
 from exactfit import InputError, least_squares
 from exactfit.cli import main
@@ -289,3 +290,12 @@ def test_command(tmp_path, capsys):
     assert float(json.loads(out)["coef"][1]) == pytest.approx((14.91 - 8) / 3)
     code, _, err = run(capsys, table, "--sigma", "a")
     assert code == 2 and "row 2 (line 3)" in err
+
+
+def test_large_coefficients_against_a_bound():
+    rng = np.random.default_rng(9)
+    X = rng.normal(size=(5, 3))
+    y = X @ [-4e11, 7e11, 2e11]
+    found = least_squares(X, y, 3, bounds=(0, None))
+    centre = np.rint(nnls(X, y)[0]).astype(int).tolist()
+    check(found, X, y, [range(max(0, z - 3), z + 4) for z in centre], 3, np.eye(5, dtype=int))

@@ -102,3 +102,9 @@ def test_dependent_columns_and_too_few_rows():
     assert solve(X[:2], X[:2] @ b, real=[0, 1]).rows_needed == 1
     with pytest.raises(InputError, match="every column"):
         solve(X, X @ b, real=[0, 1, 2])
+
+
+def test_a_real_term_that_drowns_the_others_gives_no_answer():
+    X, b, _ = planted(7, 4)
+    X[:, 0] = 1
+    assert solve(X, np.full(7, 5.2e20) + X @ b, real=[0]).coef is None

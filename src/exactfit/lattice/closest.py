@@ -13,6 +13,7 @@ from exactfit.lattice.simd import LANES, add_product, load, padded, splat, store
 from exactfit.numbers.matrix import Floats
 
 WHOLE_LIMIT = 2.0**50  # below this, sums of whole floats are exact
+_LEAF_NODES = 20  # a point takes as long as this many nodes, besides its test
 
 
 @kernel
@@ -81,7 +82,7 @@ def sift(
     while count < most and outcome == FOUND:
         outcome = advance(walk, bounds, node_limit, limits)
         if outcome == FOUND:
-            walk[3][NODES] += steps.size // 16
+            walk[3][NODES] += _LEAF_NODES + steps.size // 16
             if _may_count(levels[POINT], steps, box, bounds[0] * (1 + 1e-11) - levels[DISTANCE, 0]):
                 for k in range(size):
                     points[count, k] = levels[POINT, k]

@@ -16,7 +16,7 @@ from exactfit.errors import InputError
 from exactfit.lattice.effort import Effort, OutOfTime
 from exactfit.numbers import arithmetic
 from exactfit.numbers.convert import as_vector
-from exactfit.numbers.matrix import Data
+from exactfit.numbers.matrix import Data, Matrix
 from exactfit.recovery.equations import Noise
 from exactfit.recovery.fit import Fit, Status
 from exactfit.recovery.float_equations import equations_for
@@ -33,6 +33,7 @@ _NO_WITNESS = (
     "What fits once the real columns are eliminated does not fit all the rows together."
     " Check the data, or allow more noise."
 )
+_DROWNED = "The error of the real terms hides another column. Give more digits."
 _NOISY = (
     "The coefficients are significant, but miss some of the digits that the data claim."
     " If the data are that noisy, give noise= or sigma=."
@@ -77,12 +78,20 @@ def solve_with_real_columns(
         alphabet=alphabet,
         **rest,
     )
+    if fit.status in (Status.LIKELY, Status.NOISY) and _is_drowned(left.table):
+        return Fit(Status.INSUFFICIENT, _DROWNED, **labels)
     completions = []
     for candidate in fit.candidates:
         values, widened = _numbers(candidate, problem, grid, y, alphabet is not None)
         completer = Completer(widened, free, left.pivots, values)
         completions.append(completer.complete(weighted=fit.status is not Status.NOISY))
     return replace(_restated(fit, completions, problem, free, left), **labels)
+
+
+def _is_drowned(table: Matrix) -> bool:
+    """Whether some column is within the error of y in every row, so that any value would fit."""
+    sizes = arithmetic.sizes(Data(table.take(columns=slice(-1))))
+    return bool((sizes < arithmetic.radii(Data(table.take(columns=[-1])))).all(axis=0).any())
 
 
 def _numbers(

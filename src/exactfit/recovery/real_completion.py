@@ -68,7 +68,7 @@ class Completer:
     def _tested(self, values: Any) -> tuple[Findings, Vector]:
         """The whole vector, and findings that can test it on all the rows."""
         equations, vector = self.problem.equations, self.vector.copy()
-        q = Vector.from_fractions(vector).denominator
+        q = Vector.from_fractions([*vector]).denominator
         vector[self.real] = values
         if isinstance(equations, FloatEquations) and equations.Y.roundoff.any():
             # Scaling their columns makes the real values whole, which keeps the test in floats.
@@ -81,7 +81,9 @@ class Completer:
             X = equations.X
             X = replace(X, values=X.values * scales, absolute=X.absolute * scales)
             equations = FloatEquations(X, equations.Y, equations.noise)
-        return Findings(replace(self.problem, equations=equations)), Vector.from_fractions(vector)
+        return Findings(replace(self.problem, equations=equations)), Vector.from_fractions(
+            [*vector]
+        )
 
     def _step(self, misfit: Misfit, vector: Vector, weighted: bool, minimax: bool) -> Any:
         """The change of the real values that lessens the residuals most."""

@@ -14,7 +14,8 @@ class Budget:
 
     def __init__(self, effort: Effort, work: float | None = None) -> None:
         self.effort, self.used = effort, 0.0
-        self.work = work or (DEFAULT_WORK if effort.deadline is None else math.inf)
+        default = DEFAULT_WORK if effort.deadline is None else math.inf
+        self.work = default if work is None else max(work, 1e-6)
 
     def spend(self, work: float) -> None:
         self.used += work

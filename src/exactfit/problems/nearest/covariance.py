@@ -15,7 +15,7 @@ from exactfit.errors import InputError
 from exactfit.lattice.closest import margin
 from exactfit.numbers.convert import as_matrix
 from exactfit.numbers.matrix import Floats, Integers, Matrix
-from exactfit.problems.nearest.form import Form, factored, to_flint, whole
+from exactfit.problems.nearest.form import Form, factored, solve_exactly, to_flint, whole
 from exactfit.problems.nearest.reading import is_written, stacked_parts, whole_matrix
 
 ASYMMETRY = 1e-5  # of a correlation; filters in single precision leave about 1e-7
@@ -60,8 +60,8 @@ class Covariance:
 
     def weigh(self, columns: fmpz_mat) -> tuple[fmpz_mat, Fraction]:
         """``columns' cov^-1 columns``, exactly: integers and their unit."""
-        solved, denominator = to_flint(self.integers).solve(columns).numer_denom()
-        return columns.transpose() * solved, Fraction(self.denominator, int(denominator))
+        solved, denominator = solve_exactly(self.integers, columns)
+        return columns.transpose() * solved, Fraction(self.denominator, denominator)
 
     def weigh_quickly(self, columns: fmpz_mat) -> tuple[fmpz_mat, Fraction, float]:
         """As `weigh`, and the relative error of any cost: a large matrix is whitened in floats."""

@@ -65,9 +65,8 @@ def _without_relations(
     leaders: Leaders, penalised: Integers, budget: Budget
 ) -> tuple[tuple[Point, ...], Form, list[Range]]:
     """Short exact relations among the unbounded columns, and the problem that is left."""
-    ranges = leaders.ranges
+    ranges, held = leaders.ranges, leaders.bounded
     free = [j for j, ends in enumerate(ranges) if ends == (None, None)]
-    held = [j for j, ends in enumerate(ranges) if ends != (None, None)]
     short = Budget(budget.effort, _PENALISED_WORK)
     frame = to_array(Form.of(penalised).arranged(free + held).reduced(len(free), short).frame)
     form = leaders.form.moved(frame)

@@ -129,16 +129,19 @@ def prepare(estimate: Line, cov: Grid, count: int, span: int) -> tuple[State, bo
     for i in range(size):
         notes[_BOUNDS, i], notes[_SLACKS, i] = np.inf, 3 * shift * gram[i, i]
     mu, lengths, target, definite = factor_form(gram, size, -shift)
-    reach, rate = 0.0, 1.0
+    reach, rate, shortest = 0.0, 1.0, np.inf
     for i in range(size if definite else 0):
         reach += lengths[i] * target[i] ** 2
+        shortest = min(shortest, lengths[i])
         rate *= math.erf(math.sqrt(lengths[i] / 8))
     slack = shift * (start + reach) + 1e-250
     notes[_SCALARS, _FLOOR], notes[_SLACKS, size] = start - reach - slack, 3 * slack
     notes[_SCALARS, _STRETCH], notes[_SCALARS, _RATE] = 1 + 3 * error, rate
     walk = start_walk(mu, lengths, 0, size, target, 0, 1)
     best = np.full((count + 1, size + 2), np.inf)
-    return (walk, white, steps, notes, best), usable and definite and shift < _ROUGHEST
+    # A step that costs less than the rounding of the rest would give ties without end.
+    is_sharp = shift < _ROUGHEST and slack < shortest and error * start < 100 * shortest
+    return (walk, white, steps, notes, best), usable and definite and is_sharp
 
 
 @kernel

@@ -25,7 +25,7 @@ _PLACES = 200  # binary places kept of a Gram matrix whose diagonal is near 1
 _SMALL_STEP = 2**20  # after multipliers up to this, the floats are still good enough for LLL
 _WIDEST_GAP = 40  # LLL never swaps across a rise of so many bits, so wider ones are narrowed
 
-bit_lengths = np.frompyfunc(int.bit_length, 1, 1)
+_bit_lengths: Any = np.frompyfunc(int.bit_length, 1, 1)
 
 
 def to_array(matrix: fmpz_mat) -> Integers:
@@ -33,7 +33,14 @@ def to_array(matrix: fmpz_mat) -> Integers:
 
 
 def to_flint(array: Any) -> fmpz_mat:
-    return fmpz_mat(*array.shape, array.ravel().tolist())
+    return fmpz_mat(array.shape[0], array.shape[1], array.ravel().tolist())
+
+
+def solve_exactly(matrix: Integers, right: fmpz_mat) -> tuple[fmpz_mat, int]:
+    """``matrix^-1 right`` as numerators over a positive denominator."""
+    solution: Any = to_flint(matrix).solve(right)
+    numerators, denominator = solution.numer_denom()
+    return numerators, int(denominator)
 
 
 def whole(values: Floats, exponents: Any = 0) -> Integers:
@@ -88,6 +95,11 @@ class Form:
         return [int(self.frame[self.size, j]) for j in range(self.frame.ncols() - 1)]
 
     @cached_property
+    def steps(self) -> Integers:
+        """How a unit of each coordinate changes the unknowns."""
+        return to_array(self.frame)[:-1, :-1]
+
+    @cached_property
     def entries(self) -> Integers:
         return to_array(self.gram)
 
@@ -95,8 +107,8 @@ class Form:
     def scaled(self) -> tuple[Floats, Exponents]:
         """``[G | h]`` in floats, entry (i, j) in units of ``2^(exponents[i] + exponents[j])``."""
         rows = self.entries[:-1]
-        exponents = (bit_lengths(rows.diagonal()).astype(np.int64) + 1) // 2
-        last = (bit_lengths(rows[:, -1]).astype(np.int64) - exponents).max()
+        exponents = (_bit_lengths(rows.diagonal()).astype(np.int64) + 1) // 2
+        last = (_bit_lengths(rows[:, -1]).astype(np.int64) - exponents).max()
         exponents = np.append(exponents, max(last, 0))
         shifts = (exponents[:-1, None] + exponents).astype(object)
         rounded = ((rows << _PLACES + 1 >> shifts) + 1) >> 1
@@ -151,7 +163,8 @@ class Form:
         change = np.eye(self.size + 1, dtype=int).astype(object)
         change[:, :free] = whole(multipliers, exponents[:, None] - exponents[:free])
         sizes = np.abs(change).max(axis=1)
-        if sizes[:free].max() > _SMALL_STEP:
+        fall = (np.maximum.accumulate(exponents[:free]) - exponents[:free]).max()
+        if sizes[:free].max() > _SMALL_STEP or fall >= _SMALL_STEP.bit_length():
             # Short steps go first: behind long ones, their coefficients drown in rounding.
             change[:free] = change[np.argsort(exponents[:free], kind="stable")]
             return change, False

@@ -28,6 +28,7 @@ class Leaders:
 
     def __init__(self, form: Form, ranges: Sequence[Range], count: int) -> None:
         self.form, self.ranges, self.count = form, ranges, count
+        self.bounded = [j for j, ends in enumerate(ranges) if ends != (None, None)]
         self.entries: list[Entry] = []
         self._points: set[Point] = set()
         self._cost_step = math.gcd(*form.entries[:-1].flat) or 1

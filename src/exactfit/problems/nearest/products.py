@@ -16,9 +16,9 @@ from exactfit.problems.nearest.form import to_array, to_flint
 from exactfit.problems.nearest.reading import whole_columns
 
 _ROWS = 2048  # products of two limbs sum exactly over this many rows
-_FEW_ENTRIES = 2000
+_FEW_ENTRIES, _FEW_ROWS = 2000, 64
 _BATCH = 8
-_FEWEST_LIMBS, _MOST_LIMBS, _OPERATIONS = 7, 45, 4e10
+_FEWEST_LIMBS, _MOST_LIMBS, _OPERATIONS = 7, 53, 1e11
 
 
 class Products(NamedTuple):
@@ -62,13 +62,16 @@ def _by_limbs(values: Floats, unit: Fraction, effort: Effort) -> Products:
     tops = np.frexp(np.maximum(values.max(axis=0), -values.min(axis=0)))[1]
     shifts = LIMB_BITS - 1 - tops
     affordable = math.isqrt(int(_OPERATIONS / (rows * columns**2)))
-    most = min(max(affordable, _FEWEST_LIMBS), _MOST_LIMBS)
+    dense = max(affordable, _FEWEST_LIMBS)  # further limbs are taken only if few rows have them
 
     def multiply(start: int) -> tuple[NDArray[np.int64], bool]:
         part = values[start : start + _ROWS]
         rest, limbs = np.ldexp(part, shifts), list[Floats]()
         kept = shifts.min() >= 0 or np.array_equal(np.ldexp(rest, -shifts), part)
-        while not limbs or (len(limbs) < most and rest.any()):
+        for taken in range(_MOST_LIMBS):
+            left = np.count_nonzero(rest.any(axis=1)) if taken else _ROWS
+            if not left or (taken >= dense and left > _FEW_ROWS):
+                break
             limbs.append(np.rint(rest))
             rest -= limbs[-1]
             rest *= 2.0**LIMB_BITS
@@ -83,7 +86,8 @@ def _by_limbs(values: Floats, unit: Fraction, effort: Effort) -> Products:
                 sums[a + b] += product + product.T
         return sums, kept and not rest.any()
 
-    totals, is_exact, used = np.zeros((2 * most, columns, columns), np.int64), True, 1
+    totals = np.zeros((2 * _MOST_LIMBS, columns, columns), np.int64)
+    is_exact, used = True, 1
     starts = range(0, rows, _ROWS)
     for first in range(0, len(starts), _BATCH):
         for sums, kept in effort.map(multiply, starts[first : first + _BATCH]):

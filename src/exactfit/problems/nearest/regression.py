@@ -15,7 +15,14 @@ from exactfit.problems.nearest import ranking
 from exactfit.problems.nearest.budget import Budget
 from exactfit.problems.nearest.covariance import read_weights
 from exactfit.problems.nearest.dependence import Outcome, best_points, open_columns
-from exactfit.problems.nearest.form import Form, factored, is_regular, to_array, to_flint
+from exactfit.problems.nearest.form import (
+    Form,
+    factored,
+    is_regular,
+    solve_exactly,
+    to_array,
+    to_flint,
+)
 from exactfit.problems.nearest.leaders import Range
 from exactfit.problems.nearest.products import inner_products
 from exactfit.problems.nearest.ranking import Ranking, quotient
@@ -163,9 +170,9 @@ def _without_real(
     if not free:
         return gram[np.ix_(rest, rest)], free, np.zeros((0, len(rest)), object), 1
     mixed = to_flint(gram[np.ix_(free, rest)])
-    solution, scale = to_flint(gram[np.ix_(free, free)]).solve(mixed).numer_denom()
-    reduced = gram[np.ix_(rest, rest)] * int(scale) - to_array(mixed.transpose() * solution)
-    return reduced, free, to_array(solution), int(scale)
+    solution, scale = solve_exactly(gram[np.ix_(free, free)], mixed)
+    reduced = gram[np.ix_(rest, rest)] * scale - to_array(mixed.transpose() * solution)
+    return reduced, free, to_array(solution), scale
 
 
 def _nullity(design: Matrix, gram: Integers, free: list[int], loose: list[int]) -> int:
@@ -179,7 +186,7 @@ def _nullity(design: Matrix, gram: Integers, free: list[int], loose: list[int]) 
     values = design.values[:, columns]
     values /= np.maximum(np.abs(values).max(axis=0), np.finfo(float).tiny)
     values /= np.maximum(np.linalg.norm(values, axis=0), 1)
-    upper = np.linalg.qr(values, mode="r")
+    upper = np.asarray(np.linalg.qr(values, mode="r"))
     rounding = 4 * design.relative[columns].max() * np.sqrt(len(columns))
     explained = np.linalg.matrix_rank(upper[:, : len(free)], rounding) if free else 0
     return len(loose) - int(np.linalg.matrix_rank(upper, rounding) - explained)

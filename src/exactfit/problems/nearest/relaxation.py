@@ -70,7 +70,7 @@ def rebates(
                 if j in held or not width:
                     curve += leaders.form.entries[j, j] // int(1 / (8 * margin(size)))
             curve += curve % 2
-            result.append(Rebate(low, curve * width, curve))
+            result.append(Rebate(low, curve * width if width else slope // 2 * 2, curve))
         else:
             anchor = low if slope > 0 else high
             result.append(Rebate() if anchor is None else Rebate(anchor, slope // 2 * 2))

@@ -14,6 +14,7 @@ from exactfit.numbers.matrix import Integers
 from exactfit.problems.nearest.budget import Budget
 from exactfit.problems.nearest.form import Form, factored, is_regular
 from exactfit.problems.nearest.leaders import Entry, Leaders, Range
+from exactfit.problems.nearest.narrowing import narrow
 from exactfit.problems.nearest.relaxation import Rebate, real_minimum, rebates, relaxed
 from exactfit.problems.nearest.walking import Attempt
 
@@ -34,9 +35,8 @@ def least_values(
         return [Entry(gram[0, 0], 0, ())], True
     leaders = Leaders(Form.of(gram << _FINENESS), ranges, count)
     leaders.offer_around([0] * len(ranges))
-    is_bounded = any(ends != (None, None) for ends in ranges)
     proved = False
-    for proved in (_bounded if is_bounded else _unbounded)(leaders, budget):
+    for proved in (_bounded if leaders.bounded else _unbounded)(leaders, budget):
         if proved or leaders.is_final or budget.is_spent:
             break
     entries = [entry._replace(cost=entry.cost >> _FINENESS) for entry in leaders.entries]
@@ -66,21 +66,27 @@ def _unbounded(leaders: Leaders, budget: Budget) -> Iterator[bool]:
 
 
 def _bounded(leaders: Leaders, budget: Budget) -> Iterator[bool]:
-    form, size, ranges = leaders.form, leaders.form.size, leaders.ranges
+    form, size = leaders.form, leaders.form.size
     is_flat = not factored(form.scaled[0], -100 * margin(size))[3]
     if not is_flat or is_regular(form.entries[:-1, :-1]):
         yield _try(leaders, budget, [Rebate()] * size, set(), next(_works(leaders)))
-    bounded = {j for j, ends in enumerate(ranges) if ends != (None, None)}
-    narrow = {
-        j
-        for j, (low, high) in enumerate(ranges)
-        if low is not None and high is not None and high - low <= _NARROW
-    }
-    for work in _works(leaders):
+    for turn, work in enumerate(_works(leaders)):
         slopes, least = real_minimum(leaders)
         budget.spend(2 * form.step_work)
-        pressing = narrow | {j for j in bounded if slopes[j]}
-        for held in dict.fromkeys(map(frozenset, (bounded, pressing, ()))):
+        if turn:
+            slopes, least = narrow(leaders, slopes, budget) or (slopes, least)
+            if _search_face(leaders, budget, slopes, work):
+                slopes, least = narrow(leaders, slopes, budget) or (slopes, least)
+        ends = enumerate(leaders.ranges)
+        if fixed := {j: low for j, (low, high) in ends if low is not None and low == high}:
+            yield _search_rest(leaders, budget, fixed)
+            return
+        pressing = {
+            j
+            for j, (low, high) in enumerate(leaders.ranges)
+            if slopes[j] or (low is not None and high is not None and high - low <= _NARROW)
+        }
+        for held in dict.fromkeys(map(frozenset, (leaders.bounded, pressing, ()))):
             excess = max(0, leaders.entries[-1].cost - least) if is_flat else None
             given = rebates(leaders, slopes, excess, set(held))
             # Where most bounds press, a walk that ignores them seldom wins.
@@ -112,6 +118,16 @@ def _search_rest(leaders: Leaders, budget: Budget, fixed: dict[int, int]) -> boo
         values = fixed | dict(zip(others, entry.point, strict=True))
         leaders.offer([[values[j] for j in range(size)]])
     return proved
+
+
+def _search_face(leaders: Leaders, budget: Budget, slopes: list[int], work: float) -> bool:
+    """Look where the bounds that are in the way hold with equality; say whether that gained."""
+    ends = {j: leaders.ranges[j][slope < 0] for j, slope in enumerate(slopes) if slope}
+    before, short = leaders.bar, Budget(budget.effort, min(work, budget.work - budget.used) / 2)
+    if fixed := {j: end for j, end in ends.items() if end is not None}:
+        _search_rest(leaders, short, fixed)
+    budget.spend(short.used)
+    return leaders.bar < before
 
 
 def _weakest_first(form: Form, free: list[int], held: set[int]) -> list[int]:

@@ -18,8 +18,8 @@ from exactfit.problems.nearest.relaxation import Rebate, float_ends
 
 _CLEARANCE = 10  # bits by which a step's cost should exceed the rounding of the whole
 _MAX_SPREAD = 400  # bits between steps that float64 can hold side by side
-_CALL_WORK = 6e-5
-_FIND_SHARE = 0.02  # of the work on a find that counts against the attempt, which is doing well
+_CALL_WORK = 1e-4
+_FIND_SHARE = 0.1  # of the work on a find that counts against the attempt, which is doing well
 _HOPELESS = 1e4  # expected nodes over those that the whole budget pays for
 
 
@@ -42,6 +42,9 @@ class Attempt:
     def explore(self, form: Form, held: list[int]) -> bool:
         """Offer the form's good points to the leaders, and say whether surely none was missed."""
         size, (unit, exponents) = form.size, form.scaled
+        limits = _limits(form, self.leaders)
+        if limits is None:
+            return True
         mu, lengths, target, proved = factored(unit, -margin(size))
         if not proved:
             mu, lengths, target, definite = factored(unit, margin(size))
@@ -58,11 +61,12 @@ class Attempt:
             return False
 
         walk = enumeration.start_walk(mu, lengths, 0, size - first, target, 0, 1)
-        limits = self._limits(form, held)[:, first:].copy()
+        limits = limits[:, first:].copy()
         walk[2][POINT] = np.clip(walk[2][POINT], *limits)
-        box = self._box(form, top) if first == 0 else (np.empty((0, 0)), np.empty((0, 5)))
+        is_tested = first == 0 and self.leaders.bounded
+        box = self._box(form, top) if is_tested else (np.empty((0, 0)), np.empty((0, 5)))
         shape = np.ones(size - first)
-        if not held and self.work > SLICE * NODE_WORK / 10:
+        if not self.leaders.bounded and self.work > SLICE * NODE_WORK / 10:
             square = to_float(self.leaders.bar - floor, -2 * top)
             shape = self._pruning(Ball(mu, lengths, target, square, size - first))
         most, finished = 1 if first else 1 + self.leaders.count // 8, False
@@ -108,26 +112,34 @@ class Attempt:
             return np.maximum(pruned_bounds(region, nodes / 4) / region.square, 0)
         return np.ones(region.rank)
 
-    def _limits(self, form: Form, held: list[int]) -> Floats:
-        limits = np.tile([[-np.inf], [np.inf]], form.size + 1)
-        origin = form.origin
-        for level, j in enumerate(held, form.size - len(held)):
-            limits[:, level] = float_ends(self.leaders.ranges[j], origin[j])
-        return limits
-
     def _box(self, form: Form, top: int) -> tuple[Floats, Floats]:
         """The bounded unknowns as `sift` takes them."""
-        ranges, origin = self.leaders.ranges, form.origin
-        bounded = [j for j, ends in enumerate(ranges) if ends != (None, None)]
-        if not bounded:
-            return np.empty((0, 0)), np.empty((0, 5))
-        steps = np.clip(to_array(form.frame)[:-1, bounded].T, -(2**60), 2**60)
+        ranges, bounded, origin = self.leaders.ranges, self.leaders.bounded, form.origin
+        steps = np.clip(form.steps[:, bounded].T, -(2**60), 2**60)
         box = []
         for j in bounded:
             anchor, slope, curve = self.rebates[j]
             rebate = to_float(slope, -2 * top), to_float(curve, -2 * top)
             box.append([*float_ends(ranges[j], origin[j]), to_float(anchor - origin[j]), *rebate])
         return np.ascontiguousarray(steps, float), np.array(box)
+
+
+def _limits(form: Form, leaders: Leaders) -> Floats | None:
+    """The range of each coordinate, from the unknowns that it alone moves. None if one is empty."""
+    limits, origin = np.tile([[-np.inf], [np.inf]], form.size + 1), form.origin
+    for j in leaders.bounded:
+        levels = np.flatnonzero(form.steps[:, j])
+        ends = [None if end is None else end - origin[j] for end in leaders.ranges[j]]
+        if len(levels) == 0 and ((ends[0] or 0) > 0 or (ends[1] or 0) < 0):
+            return None
+        if len(levels) == 1:
+            level, step = levels[0], form.steps[levels[0], j]
+            low, high = ends if step > 0 else ends[::-1]
+            if low is not None:
+                limits[0, level] = max(limits[0, level], to_float(-(-low // step)))
+            if high is not None:
+                limits[1, level] = min(limits[1, level], to_float(high // step))
+    return limits if (limits[0] <= limits[1]).all() else None
 
 
 def _first_resolved(exponents: np.ndarray, reach: float, is_held: bool) -> int:
