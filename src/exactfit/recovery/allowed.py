@@ -71,6 +71,13 @@ class Allowed:
     def is_finite(self) -> bool:
         return self.is_boxed and (self.denominator or self.max_denominator) is not None
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether the bounds of some unknown hold no point of the grid."""
+        return any(
+            low is not None and high is not None and low > high for low, high in self.ranges()
+        )
+
     def admits(self, vector: Vector) -> bool:
         q = vector.denominator
         if q == 0 or (self.denominator or q) % q or q > (self.max_denominator or q):

@@ -34,9 +34,9 @@ def _walk(
     search: Search, found: Findings, region: Ball, nodes: float, bounds: Floats | None
 ) -> None:
     """Judge the vectors that a walk meets, until they answer the problem or show it ambiguous."""
-    basis, effort = search.basis, search.effort
+    effort = search.effort
     own_row, rest, budget = (
-        len(basis.rows) == basis.rank,
+        not search.has_passengers,
         search.rest,
         effort.work + 6 * nodes * NODE_WORK + 0.002,
     )
@@ -55,7 +55,7 @@ def _walk(
 
 def hunt(search: Search, found: Findings, nodes: float) -> bool:
     """Enumerate the significant vectors: all if `nodes` suffice, and then return True."""
-    own_row, rest = len(search.basis.rows) == search.basis.rank, search.rest
+    own_row, rest = not search.has_passengers, search.rest
     if len(rest) <= own_row or search.related:  # among dependent columns, no vector is the answer
         return True
     radius = significant_length(rest, search.embedding.cell, own_row)
@@ -92,7 +92,7 @@ def deepen(search: Search, found: Findings, work: float) -> None:
     """
     effort, basis = search.effort, search.basis
     start, budget = effort.work, effort.work + work
-    provable = found.problem.allowed.is_finite and search.implied
+    provable = found.problem.allowed.is_finite
     span, cost, least, exhausted = 12, 4e-4, 0.0, False
     seeds = itertools.count(found.problem.seed << 32)
     if next(seeds) and basis.rank > _FEW:
@@ -104,7 +104,7 @@ def deepen(search: Search, found: Findings, work: float) -> None:
         exhausted = exhausted or hunt(search, found, nodes)
         if exhausted and provable and basis.rank > _FEW and len(found.fitting) < 2:
             _hunt_in_box(search, found, nodes)
-        if found.solution is not None or found.near is not None or effort.work + 2 * cost > budget:
+        if found.has_answer or effort.work + 2 * cost > budget:
             return
         if provable:
             proof_cost = proof.proof_nodes(search, found) * NODE_WORK
@@ -132,10 +132,10 @@ def find_witnesses(search: Search, found: Findings) -> None:
     basis = search.basis
     count = min(basis.rank, 8)
     rows = np.eye(basis.rank)[np.argsort(basis.lengths[: basis.rank])[:count]]
-    if len(basis.rows) > basis.rank:
+    if search.has_passengers:
         rows = np.vstack([0 * rows[:1], rows, -rows])
     wanted = 2 if found.problem.allowed.is_boxed else 1
-    own_row = len(basis.rows) == basis.rank
+    own_row = not search.has_passengers
     for vector, length in proof.vectors_at(search, found, rows):
         if len(found.fitting) >= wanted:
             return

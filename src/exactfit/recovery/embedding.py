@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from operator import add
 
 import numpy as np
@@ -14,21 +13,11 @@ from exactfit.lattice.effort import Effort
 from exactfit.numbers.matrix import Floats
 from exactfit.recovery.allowed import Vector
 from exactfit.recovery.equations import Equations
+from exactfit.recovery.frames import Frame
 
 _MAX_WEIGHT = 100  # bits between the narrowest and the widest unknown
 _UNCAPPED = 1 << 40
 _KERNEL_GAP = 30  # bits by which exact rows end up outweighing all coefficients
-
-
-@dataclass(frozen=True)
-class Frame:
-    """Where the unknowns are expected: per column, the ends of a range in whole units."""
-
-    ends: tuple[tuple[int, int], ...]
-
-    @property
-    def is_plain(self) -> bool:
-        return len(set(self.ends)) == 1 and sum(self.ends[0]) == 0
 
 
 class Embedding:
@@ -54,10 +43,10 @@ class Embedding:
         start = np.eye(p + equations.targets, rank)
         self.widest = math.inf  # log2 of the largest deviation that the frame expects
         if frame is not None:
-            sums = [low + high for low, high in frame.ends]
+            sums = [low + high for low, high in frame]
             self.stride = 2 if denominator and any(value % 2 for value in sums) else 1
             self.centre = [value * self.stride // 2 for value in sums] if any(sums) else None
-            widths = np.array([_log2_deviation(high - low + 1) for low, high in frame.ends])
+            widths = np.array([_log2_deviation(high - low + 1) for low, high in frame])
             self.widest = float(widths.max())
             weights[:p] = np.exp2(np.minimum(self.widest - widths, _MAX_WEIGHT))
             offset = max(0.0, math.log2(max(map(abs, sums)) + 1) - self.widest - 2)
@@ -80,6 +69,8 @@ class Embedding:
         self._guard = 3 + p.bit_length()
         weights[rank:] = 2.0**-self._guard
         self.cell = self.stride**2 * float(weights[:rank] @ weights[:rank]) / 12
+        self.empty_volume = float(np.log2(weights[:rank] * self.stride).sum())
+        self.is_blank = not digits[:rank].any()
         self.basis = Basis(start, digits, self._positions(self.shortfall), weights, effort)
 
     def _positions(self, shortfall: int) -> np.ndarray:
@@ -148,7 +139,7 @@ class Embedding:
     def row(self, index: int) -> Vector:
         return self.rows(index, index + 1)[0]
 
-    def extents(self, ends: list[tuple[int, int]], largest_denominator: int, target: int) -> Floats:
+    def extents(self, ends: Frame, largest_denominator: int, target: int) -> Floats:
         """log2 of a bound on each coordinate of every vector that fits and lies within `ends`.
 
         `ends` bound the numerators over the known denominator, or else the coefficients.
@@ -176,9 +167,3 @@ class Embedding:
 def _log2_deviation(count: int) -> float:
     """log2 of the standard deviation of a uniform choice among so many consecutive integers."""
     return (math.log2(max(count * count - 1, 1)) - math.log2(12)) / 2
-
-
-def log2_norm(logarithms: Floats) -> float:
-    """log2 of the length of a vector whose entries are given by their logarithms."""
-    top = float(logarithms.max())
-    return top + math.log2(np.exp2(2 * (logarithms - top)).sum()) / 2 if top > -math.inf else top

@@ -97,6 +97,6 @@ class Findings:
             self.suspect_rows = tuple(samples.tolist())
 
     @property
-    def is_settled(self) -> bool:
-        """Whether more searching has nothing to add."""
-        return self.complete or self.solution is not None
+    def has_answer(self) -> bool:
+        """Whether something significant has been found."""
+        return self.solution is not None or self.near is not None

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from fractions import Fraction
 from functools import cached_property
 from itertools import cycle
 from operator import mul
@@ -15,11 +14,7 @@ from exactfit.lattice.limbs import Exponents
 from exactfit.numbers.matrix import Data, Floats, Integers, Matrix
 from exactfit.numbers.stacking import hstack
 from exactfit.recovery.equations import TYPICAL_SHARE, TYPICAL_SUMMATION, Equations, Misfit, Noise
-
-
-def log2(value: int | Fraction) -> float:
-    """log2 of a non-negative number of any size."""
-    return math.log2(value.numerator) - math.log2(value.denominator) if value else -math.inf
+from exactfit.recovery.logarithms import log2
 
 
 def _split(numerator: int, denominator: int) -> tuple[float, int]:

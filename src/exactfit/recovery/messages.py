@@ -7,7 +7,7 @@ from exactfit.numbers.printing import decimal_text
 from exactfit.recovery import demand
 from exactfit.recovery.findings import Findings
 from exactfit.recovery.fit import Status
-from exactfit.recovery.proof import power_of_two
+from exactfit.recovery.logarithms import DIGITS_PER_BIT, power_of_two
 
 _USUAL_HEIGHT = math.log2(100)
 _SHOWN_RELATIONS, _SHOWN_TERMS = 3, 8
@@ -43,7 +43,7 @@ def advise(found: Findings) -> Advice | None:
             min(lacking * rows / max(found.bits, 1), p - rows) * problem.samples / equations.rows
         )
     return Advice(
-        max(1, math.ceil(lacking * math.log10(2) / rows)),
+        max(1, math.ceil(lacking * DIGITS_PER_BIT / rows)),
         max(1, more_rows),
         power_of_two(log2_height + 1e-9),
     )

@@ -18,7 +18,7 @@ from exactfit.numbers.stacking import exact_floats, hstack, vstack
 from exactfit.recovery.allowed import Allowed, Side
 from exactfit.recovery.equations import Equations, Noise
 from exactfit.recovery.float_equations import equations_for
-from exactfit.recovery.integer_equations import log2
+from exactfit.recovery.logarithms import log2
 
 _SIGMA_RISK = 1e-9  # that Gaussian noise passes the bound taken for it, in any row
 

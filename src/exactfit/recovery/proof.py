@@ -1,32 +1,36 @@
-"""Complete enumerations: every allowed vector that fits, or a height below which none does."""
+"""Complete enumerations: every allowed vector that fits. docs/verdicts.md has the proof."""
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from exactfit.lattice import limbs
 from exactfit.lattice.ball import Ball, proved_ball
-from exactfit.lattice.certificate import Certificate, certificate
+from exactfit.lattice.certificate import certificate
 from exactfit.lattice.enumeration import NODE_WORK, log2_ball
 from exactfit.numbers.matrix import Floats
 from exactfit.recovery.allowed import Vector
-from exactfit.recovery.embedding import log2_norm
 from exactfit.recovery.findings import Findings
+from exactfit.recovery.frames import box_frame
+from exactfit.recovery.logarithms import log2_norm
 from exactfit.recovery.search import Search
 
 _POINT_WORK, _TEST_WORK = 4e-7, 3e-5
-_FEW_NODES = 30_000
+FEW_NODES = 30_000
+_ENUMERABLE = 60  # up to this many unknowns, a proof is worth a lattice of its own
+_FEW_DENOMINATORS = 16
 
 
 def _passenger(search: Search, found: Findings) -> int | None:
-    return found.target if len(search.basis.rows) > search.basis.rank else None
+    return found.target if search.has_passengers else None
 
 
 def box_extents(search: Search, found: Findings) -> Floats:
     """log2 of a bound on each coordinate of every allowed vector that fits."""
     allowed = found.problem.allowed
-    ends = [(low or 0, high or 0) for low, high in allowed.ranges()]
+    ends = box_frame(allowed) or []
     return search.embedding.extents(ends, allowed.max_denominator or 1, found.target)
 
 
@@ -49,12 +53,10 @@ def vectors_at(
         yield search.embedding.decode(point, passenger is not None), length
 
 
-def tighten(search: Search, found: Findings) -> None:
+def _tighten(search: Search, found: Findings) -> None:
     """Weigh the residuals as suits a proof, feeding no more digits than it needs."""
     embedding, basis = search.embedding, search.basis
-    if not search.implied:
-        return
-    for _ in range(100_000):
+    while True:
         extents = box_extents(search, found)
         radius = log2_norm(extents)
         gap = radius + 1.5 - basis.profile[search.related :].min(initial=math.inf)
@@ -82,29 +84,30 @@ def tighten(search: Search, found: Findings) -> None:
 
 def proof_nodes(search: Search, found: Findings) -> float:
     """About how many nodes the complete enumeration takes."""
-    region = _region(search, found, log2_norm(box_extents(search, found)))
+    region = proved_region(search, found, log2_norm(box_extents(search, found)))
     return math.inf if region is None else region.expected_nodes()
 
 
-def _region(search: Search, found: Findings, radius: float) -> Ball | None:
-    checked = certificate(search.basis, _passenger(search, found)) if search.implied else None
+def proved_region(search: Search, found: Findings, radius: float) -> Ball | None:
+    """A ball whose walk meets every vector of the target's lattice up to this length."""
+    checked = certificate(search.basis, _passenger(search, found))
     return None if checked is None else proved_ball(checked, search.basis.rank, radius)
 
 
-def list_all(search: Search, found: Findings, work: float) -> None:
+def _list_within_box(search: Search, found: Findings, work: float) -> None:
     """List the allowed vectors that fit, as far as `work` goes; `complete` tells if that is all.
 
     Balls of growing radius meet the short vectors first, so that a problem with very many
     solutions still yields witnesses.
     """
     effort, extents = search.effort, box_extents(search, found)
-    whole = _region(search, found, log2_norm(extents))
+    whole = proved_region(search, found, log2_norm(extents))
     if whole is None:
         return
     budget, wanted = effort.work + work, max(2, found.problem.max_candidates)
     size = max(1, len(whole.lengths))
     square = whole.square
-    if whole.expected_nodes() > _FEW_NODES:
+    if whole.expected_nodes() > FEW_NODES:
         square = min(square, 4 ** ((whole.profile.sum() - log2_ball(size) + 5) / size))
     while True:
         part = Ball(whole.mu, whole.lengths, whole.target, square, whole.rank)
@@ -126,43 +129,32 @@ def list_all(search: Search, found: Findings, work: float) -> None:
         square = min(whole.square, square * 4 ** (4 / size))
 
 
-def prove_height(search: Search, found: Findings, checked: Certificate | None) -> None:
-    """Set the height up to which nothing fits, the solution apart."""
-    if (
-        checked is None
-        or not search.implied
-        or len(found.dependencies) > (not search.equations.targets)
-    ):
-        return
-    basis, embedding = search.basis, search.embedding
-    passenger, known = _passenger(search, found), found.solution
-    if passenger is None:
-        skipped = known is not None and basis.rank > 1 and embedding.row(0) == known
-        clear = float(checked.profile[int(skipped) :].min())
+def list_allowed(search: Search, found: Findings, work: float) -> None:
+    """List the vectors of a finite allowed set that fit; `complete` tells if `work` sufficed."""
+    allowed, is_small = found.problem.allowed, search.basis.rank <= _ENUMERABLE
+    largest = allowed.max_denominator or 1
+    if is_small and allowed.denominator is None and largest <= _FEW_DENOMINATORS:
+        # Every denominator up to the largest divides one in the upper half.
+        upper = range(largest // 2 + 1, largest + 1)
+        found.complete = all([_list_over(q, search, found, work / len(upper)) for q in upper])
+    elif is_small and search.frame != box_frame(allowed):
+        found.complete = _list_over(allowed.denominator, search, found, work)
     else:
-        # Two vectors of one coset cannot both be shorter than half of every lattice vector.
-        clear, length = float(checked.profile.min()) - 1, basis.lengths[basis.rank + passenger]
-        inside = [embedding.row(basis.rank + passenger)]
-        if length + 0.01 < clear:
-            clear += math.log2(2 - 2 ** (length + 0.01 - clear))
-        else:
-            region = _region(search, found, clear)
-            if region is None:
-                return
-            batches = list(region.points(search.effort, _FEW_NODES))
-            inside = [
-                vector for points in batches for vector, _ in vectors_at(search, found, points)
-            ]
-            if not region.complete:
-                return
-        if any(vector != known and found.fits(vector) for vector in inside):
-            return
-    # The extents of the box of height h are at most h times those of the box of height 1.
-    ends = [(-1, 1)] * search.equations.unknowns
-    found.height = power_of_two(clear - log2_norm(embedding.extents(ends, 1, found.target)) - 1e-6)
+        _tighten(search, found)
+        _list_within_box(search, found, work)
 
 
-def power_of_two(exponent: float) -> int:
-    """A whole number just below 2^exponent."""
-    shift = max(0, math.floor(exponent) - 40)
-    return math.floor(2.0 ** (exponent - shift)) << shift
+def _list_over(denominator: int | None, search: Search, found: Findings, work: float) -> bool:
+    """List what fits over this denominator, on a lattice of its own; return whether that is all."""
+    whole, equations = found.problem.only(found.target), search.equations
+    part = Findings(replace(whole, allowed=replace(whole.allowed, denominator=denominator)))
+    if part.problem.allowed.is_empty:
+        return True
+    if equations.targets > 1:
+        equations = equations.take(targets=[found.target])
+    prover = Search(equations, [part], search.effort, box_frame(part.problem.allowed))
+    prover.basis.reduce()
+    _tighten(prover, part)
+    _list_within_box(prover, part, work)
+    found.fitting |= part.fitting
+    return part.complete

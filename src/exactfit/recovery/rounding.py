@@ -11,9 +11,8 @@ from exactfit.numbers.matrix import Floats
 from exactfit.recovery.allowed import Vector
 from exactfit.recovery.equations import Equations
 from exactfit.recovery.findings import Findings
-from exactfit.recovery.integer_equations import log2
 from exactfit.recovery.linear import ROUNDING, Factorisation, WeightedRows, spread_rows
-from exactfit.recovery.proof import power_of_two
+from exactfit.recovery.logarithms import log2, power_of_two
 from exactfit.recovery.significance import SIGNIFICANT, log2_chance
 
 _MAX_CONDITION = 2.0**40

@@ -15,8 +15,9 @@ from exactfit.recovery import demand
 from exactfit.recovery.allowed import Allowed, Vector
 from exactfit.recovery.equations import Equations
 from exactfit.recovery.findings import Findings
-from exactfit.recovery.integer_equations import IntegerEquations, log2
+from exactfit.recovery.integer_equations import IntegerEquations
 from exactfit.recovery.linear import ROUNDING, float_equations
+from exactfit.recovery.logarithms import log2
 from exactfit.recovery.rounding import BackSolver
 from exactfit.recovery.search import Search
 

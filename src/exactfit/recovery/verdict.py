@@ -1,6 +1,5 @@
 """From findings to a verdict with its evidence."""
 
-import math
 from fractions import Fraction
 from typing import Any
 
@@ -12,6 +11,7 @@ from exactfit.recovery.allowed import Vector
 from exactfit.recovery.dependence import family
 from exactfit.recovery.findings import Findings
 from exactfit.recovery.fit import Fit, Status
+from exactfit.recovery.logarithms import DIGITS_PER_BIT
 from exactfit.recovery.significance import SIGNIFICANT
 
 
@@ -54,7 +54,9 @@ def evidence(found: Findings, vector: Vector) -> dict[str, Any]:
     largest = abs(Fraction(misfit.mantissas[worst])) * Fraction(2) ** int(misfit.exponents[worst])
     if len(residuals) > samples:
         residuals, sizes = (part.reshape(2, samples).max(axis=0) for part in (residuals, sizes))
-    digits = np.where(residuals > -np.inf, np.maximum(sizes - residuals, 0) * math.log10(2), np.inf)
+    digits = np.where(
+        residuals > -np.inf, np.maximum(sizes - residuals, 0) * DIGITS_PER_BIT, np.inf
+    )
     chance = found.chances.get(vector)
     return {
         "residual": rough(largest / (vector.denominator or 1)),
