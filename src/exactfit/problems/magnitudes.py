@@ -15,7 +15,7 @@ from exactfit.numbers.matrix import Data
 from exactfit.numbers.stacking import hstack
 from exactfit.recovery.allowed import Allowed, Vector
 from exactfit.recovery.alphabet import first_positions
-from exactfit.recovery.integer_equations import log2
+from exactfit.recovery.logarithms import log2
 from exactfit.recovery.problem import Problem, pose
 
 Accept: TypeAlias = Callable[[Vector], bool]

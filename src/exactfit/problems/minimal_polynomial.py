@@ -17,13 +17,12 @@ from exactfit.problems.relation_verdict import answer_text, coarser, no_answer, 
 from exactfit.problems.roots import Disc, Root, nearest_root
 from exactfit.recovery import demand
 from exactfit.recovery.allowed import Vector
-from exactfit.recovery.attempts import attempt
 from exactfit.recovery.findings import Findings
 from exactfit.recovery.fit import Fit, Status
-from exactfit.recovery.integer_equations import log2
+from exactfit.recovery.logarithms import log2
 from exactfit.recovery.problem import pose, whole_number
 from exactfit.recovery.progress import Report
-from exactfit.recovery.routes import investigate
+from exactfit.recovery.routes import attempt, investigate
 from exactfit.recovery.running import running
 from exactfit.recovery.shrinking import MAX_RANK
 from exactfit.recovery.significance import SIGNIFICANT

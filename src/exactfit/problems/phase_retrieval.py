@@ -25,12 +25,11 @@ from exactfit.problems.magnitudes import (
 )
 from exactfit.recovery.allowed import Allowed, Vector
 from exactfit.recovery.alphabet import Alphabet, box_of, first_positions, restated, spelt_names
-from exactfit.recovery.attempts import attempt
 from exactfit.recovery.findings import Findings
 from exactfit.recovery.fit import Fit, Status
 from exactfit.recovery.problem import Problem, pose
 from exactfit.recovery.progress import Report
-from exactfit.recovery.routes import investigate
+from exactfit.recovery.routes import attempt, investigate
 from exactfit.recovery.running import running
 from exactfit.recovery.spelling import spell
 from exactfit.recovery.verdict import decide, evidence

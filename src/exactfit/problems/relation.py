@@ -14,12 +14,11 @@ from exactfit.numbers.convert import as_matrix
 from exactfit.numbers.matrix import ALL, Data, Floats, Index
 from exactfit.problems.relation_verdict import coarser, relation_fit, with_noise
 from exactfit.recovery.allowed import Vector
-from exactfit.recovery.attempts import attempt
 from exactfit.recovery.findings import Findings
 from exactfit.recovery.fit import Fit
 from exactfit.recovery.problem import pose
 from exactfit.recovery.progress import Report
-from exactfit.recovery.routes import investigate
+from exactfit.recovery.routes import attempt, investigate
 from exactfit.recovery.running import running
 from exactfit.recovery.significance import SIGNIFICANT
 from exactfit.recovery.verdict import evidence

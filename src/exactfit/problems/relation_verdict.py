@@ -15,7 +15,7 @@ from exactfit.recovery.allowed import Vector
 from exactfit.recovery.findings import Findings
 from exactfit.recovery.fit import Fit, Status
 from exactfit.recovery.integer_equations import IntegerEquations
-from exactfit.recovery.proof import power_of_two
+from exactfit.recovery.logarithms import power_of_two
 from exactfit.recovery.verdict import evidence
 
 _FEW_BITS = 32  # no more than a price or a measurement has

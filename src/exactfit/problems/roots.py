@@ -8,7 +8,7 @@ import numpy as np
 from flint import fmpz, fmpz_poly
 
 from exactfit.lattice.enumeration import log2_ball
-from exactfit.recovery.integer_equations import log2
+from exactfit.recovery.logarithms import log2
 
 
 class Disc(NamedTuple):

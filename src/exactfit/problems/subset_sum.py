@@ -9,13 +9,12 @@ from exactfit.lattice.effort import Effort
 from exactfit.numbers.convert import as_matrix, as_vector
 from exactfit.recovery.allowed import Vector
 from exactfit.recovery.alphabet import restated
-from exactfit.recovery.attempts import attempt
 from exactfit.recovery.findings import Findings
 from exactfit.recovery.fit import Fit, Status
 from exactfit.recovery.integer_equations import IntegerEquations
 from exactfit.recovery.problem import pose
 from exactfit.recovery.progress import Report
-from exactfit.recovery.routes import investigate
+from exactfit.recovery.routes import attempt, investigate
 from exactfit.recovery.running import running
 
 _WORK = 12.0  # nominal seconds: near a density of 1, only the complete enumeration settles it

@@ -16,14 +16,13 @@ from exactfit.numbers.arithmetic import centres, difference, take
 from exactfit.numbers.matrix import Data
 from exactfit.numbers.stacking import exact_floats, hstack
 from exactfit.recovery.allowed import Allowed, Vector
-from exactfit.recovery.attempts import attempt
 from exactfit.recovery.equations import TYPICAL_SHARE, Noise
 from exactfit.recovery.findings import Findings
 from exactfit.recovery.fit import Fit, Status
 from exactfit.recovery.float_equations import equations_for
-from exactfit.recovery.integer_equations import log2
+from exactfit.recovery.logarithms import log2
 from exactfit.recovery.problem import Problem, pose
-from exactfit.recovery.routes import investigate
+from exactfit.recovery.routes import attempt, investigate
 from exactfit.recovery.spelling import Spelling, is_rational, read_alphabet, spell, spell_one_hot
 from exactfit.recovery.verdict import to_fit
 

@@ -20,7 +20,7 @@ from exactfit.numbers.matrix import Data, Matrix
 from exactfit.recovery.equations import Noise
 from exactfit.recovery.fit import Fit, Status
 from exactfit.recovery.float_equations import equations_for
-from exactfit.recovery.integer_equations import log2
+from exactfit.recovery.logarithms import log2
 from exactfit.recovery.problem import Problem, pose
 from exactfit.recovery.real_completion import Completer, Completion
 from exactfit.recovery.real_elimination import Elimination, eliminate

@@ -22,8 +22,8 @@ from exactfit.numbers.matrix import Data, Integers
 from exactfit.numbers.objects import library_of
 from exactfit.numbers.precision import has_short_repr
 from exactfit.recovery import demand
-from exactfit.recovery.attempts import attempt
 from exactfit.recovery.problem import pose
+from exactfit.recovery.routes import attempt
 
 _MAX_GENERATORS = 64
 _SHORT_DIGITS = 9  # an item such as 0.25 is meant exactly
