@@ -1,12 +1,14 @@
 """Exact integer and rational coefficients of ``y = X b + w`` from very few precise samples."""
 
 from importlib import import_module
-from typing import Any
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
 
 # Names load on first use, so that importing the package costs nothing.
 _HOMES = {
     "Fit": "recovery.fit",
     "InputError": "errors",
+    "LatticeRegressor": "estimator",
     "Ranking": "problems.nearest.ranking",
     "Status": "recovery.fit",
     "least_squares": "problems.nearest.regression",
@@ -16,20 +18,39 @@ _HOMES = {
     "plan": "paper.planning",
     "relation": "problems.relation",
     "solve": "recovery.solve",
-    "solve_many": "recovery.solve",
+    "solve_each": "recovery.batches",
+    "solve_many": "recovery.batches",
     "subset_sum": "problems.subset_sum",
 }
-__all__ = sorted(_HOMES)
 
+if TYPE_CHECKING:  # the same names, for editors and type checkers; a test keeps the two in step
+    from exactfit import paper as paper
+    from exactfit.errors import InputError as InputError
+    from exactfit.estimator import LatticeRegressor as LatticeRegressor
+    from exactfit.paper.planning import plan as plan
+    from exactfit.problems.minimal_polynomial import minimal_polynomial as minimal_polynomial
+    from exactfit.problems.nearest.ambiguities import nearest_integers as nearest_integers
+    from exactfit.problems.nearest.ranking import Ranking as Ranking
+    from exactfit.problems.nearest.regression import least_squares as least_squares
+    from exactfit.problems.phase_retrieval import phase_retrieval as phase_retrieval
+    from exactfit.problems.relation import relation as relation
+    from exactfit.problems.subset_sum import subset_sum as subset_sum
+    from exactfit.recovery.batches import solve_each as solve_each
+    from exactfit.recovery.batches import solve_many as solve_many
+    from exactfit.recovery.fit import Fit as Fit
+    from exactfit.recovery.fit import Status as Status
+    from exactfit.recovery.solve import solve as solve
+else:
+    __all__ = sorted(_HOMES.keys() - {"LatticeRegressor"})  # it needs an extra
 
-def __getattr__(name: str) -> Any:
-    if name == "paper":
-        return import_module(".paper", __name__)
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f".{_HOMES[name]}", __name__), name)
-    return globals()[name]
+    def __getattr__(name: str) -> Any:
+        if name == "paper":
+            return import_module(".paper", __name__)
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f".{_HOMES[name]}", __name__), name)
+        return globals()[name]
 
-
-def __dir__() -> list[str]:
-    return sorted({*_HOMES, "paper"})
+    def __dir__() -> list[str]:
+        # help() and inspect fetch every name that is listed.
+        return sorted(["paper", *(_HOMES if find_spec("sklearn") else __all__)])

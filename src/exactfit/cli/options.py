@@ -70,4 +70,7 @@ Seed = Annotated[int, Option(metavar="N", help="Seed of the random choices.")]
 Jobs = Annotated[
     int | None, Option("--n-jobs", "--jobs", "-j", metavar="N", help="Workers; -1 for all cores.")
 ]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="No progress or notes on standard error.")]

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from exactfit.cli import options
+from exactfit.cli.scheduler import connected
 from exactfit.errors import require
 
 _PAPER_TRIALS = 20
@@ -26,6 +27,7 @@ def command(
     ] = None,
     seed: options.Seed = 0,
     n_jobs: options.Jobs = -1,
+    scheduler: options.Scheduler = None,
     quiet: options.Quiet = False,
 ) -> None:
     """Rerun the paper's experiments; write PNG and CSV."""
@@ -40,7 +42,8 @@ def command(
     if trials is None:
         trials = _QUICK_TRIALS if quick else _PAPER_TRIALS
     output.mkdir(parents=True, exist_ok=True)
-    with Progress(console=Console(stderr=True), transient=True, disable=quiet) as bar:
+    bar = Progress(console=Console(stderr=True), transient=True, disable=quiet)
+    with connected(scheduler), bar:
         task = bar.add_task("Reproducing", total=1)
         scores = reproduce(
             trials,

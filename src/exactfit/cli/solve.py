@@ -1,10 +1,12 @@
 """exactfit solve: the exact coefficients of a table."""
 
+from contextlib import closing
 from typing import Annotated
 
 from typer import Exit, Option
 
 from exactfit.cli import options, report
+from exactfit.cli.scheduler import connected
 
 
 def command(
@@ -42,6 +44,7 @@ def command(
     time_limit: options.TimeLimit = None,
     seed: options.Seed = 0,
     n_jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     header: options.Header = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
@@ -77,7 +80,7 @@ def command(
         report.complain(note)
     free = problem.positions(real)
 
-    from exactfit.recovery.solve import solve_each
+    from exactfit.recovery.batches import solve_each
 
     fits = solve_each(
         problem.X,
@@ -97,7 +100,7 @@ def command(
         n_jobs=n_jobs,
         progress=not quiet,
     )
-    with results.errors_in_file_terms(problem.table):
+    with connected(scheduler), closing(fits), results.errors_in_file_terms(problem.table):
         solved = results.write_all(fits, problem.Y.real.shape[1], form, problem.table, plot)
     if not solved:
         raise Exit(1)

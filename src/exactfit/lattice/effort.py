@@ -85,6 +85,17 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+@contextmanager
+def _from_any_thread() -> Iterator[None]:
+    """threadpoolctl 3.8 ignores all threads but the first to set a limit, until it is cleared."""
+    owned = [blas for blas in _blas().lib_controllers if hasattr(blas, "clear_controlling_thread")]
+    for blas in owned:
+        blas.clear_controlling_thread(force=True)
+    yield
+    for blas in owned:
+        blas.clear_controlling_thread()
+
+
 _lock = threading.Lock()
 _holders: list[Any] = []
 
@@ -96,12 +107,12 @@ def serial_blas() -> Iterator[None]:
     NumPy's and SciPy's pools spin against each other and against our threads, and a threaded QR
     would round differently for different numbers of cores.
     """
-    with _lock:
+    with _lock, _from_any_thread():
         _holders.append(_holders[0] if _holders else _blas().limit(limits=1))
     try:
         yield
     finally:
-        with _lock:
+        with _lock, _from_any_thread():
             limiter = _holders.pop()
             if not _holders:
                 limiter.restore_original_limits()

@@ -1,6 +1,6 @@
 """The main job: `solve` and its forms."""
 
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Sequence, Sized
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -9,10 +9,11 @@ from exactfit.lattice.effort import Effort
 from exactfit.numbers.containers import is_container
 from exactfit.numbers.convert import Flat, as_matrix, as_vector
 from exactfit.numbers.matrix import Data, FloatMatrix
+from exactfit.recovery.cluster import investigate_widely
 from exactfit.recovery.fit import Fit, Status
 from exactfit.recovery.problem import pose
 from exactfit.recovery.progress import Report
-from exactfit.recovery.routes import investigate, investigate_together
+from exactfit.recovery.routes import investigate
 from exactfit.recovery.running import running
 from exactfit.recovery.verdict import to_fit
 
@@ -64,6 +65,7 @@ def solve(
         intercept: Add a constant term, as the last coefficient.
         max_candidates: How many of the vectors that fit to list.
         time_limit: Search deeper and deeper for up to this many seconds, not to a fixed depth.
+            Under `joblib.parallel_config`, the backend's workers share that search.
         seed: Seeds the deep search where that is randomised.
         n_jobs: The number of threads; all cores by default. The result does not depend on it.
         progress: True for a bar on standard error, or a function of a stage and a fraction.
@@ -109,7 +111,7 @@ def solve_data(
         from exactfit.recovery.alphabet import solve_in_alphabet
 
         return solve_in_alphabet(X, y, effort, alphabet, **options)
-    fit = to_fit(investigate(pose(X, y, **options), effort))
+    fit = to_fit(investigate_widely(pose(X, y, **options), effort))
     if fit.coef is None and _would_settle_if_exact(X, y, options):
         hint = " If the numbers are exact as written, such as prices or counts, pass exact=True."
         return replace(fit, message=fit.message + hint)
@@ -133,57 +135,6 @@ def _would_settle_if_exact(X: Data, y: Data, options: dict[str, Any]) -> bool:
     )
     with Effort() as effort:
         return to_fit(investigate(problem, effort, work=0.01)).coef is not None
-
-
-def solve_each(
-    X: Any,
-    Y: Any,
-    *,
-    time_limit: float | None = None,
-    n_jobs: int | None = None,
-    progress: bool | Report = False,
-    **options: Any,
-) -> Iterator[Fit]:
-    """As `solve_many`, yielding each Fit in turn. `time_limit` holds for each target."""
-    exact = options.get("exact", False)
-    data = as_matrix(X, exact=exact, flat="row")
-    targets = as_matrix(
-        Y, "Y", exact=exact, flat="column" if data.real.shape[0] > 1 else "row", like=data
-    )
-    count = targets.real.shape[1]
-    names = targets.names or (("y",) if count == 1 else tuple(f"y{k}" for k in range(count)))
-    shared: dict[int, Fit] = {}
-    plain = {name: value for name, value in options.items() if name not in ("alphabet", "real")}
-    if count > 1 and options.get("alphabet") is None and not len(options.get("real", ())):
-        with running(time_limit, n_jobs, progress) as effort:
-            findings = investigate_together(
-                pose(data, replace(targets, names=names), **plain), effort
-            )
-            shared = {
-                found.target: to_fit(found) for found in findings if found.solution in found.fitting
-            }
-    for k, name in enumerate(names):
-        if k not in shared:
-            y = Data(
-                targets.real.take(columns=[k]),
-                targets.imaginary and targets.imaginary.take(columns=[k]),
-                (name,),
-            )
-            shared[k] = solve(
-                data, y, time_limit=time_limit, n_jobs=n_jobs, progress=progress, **options
-            )
-        yield shared.pop(k)
-
-
-def solve_many(X: Any, Y: Any, **options: Any) -> list[Fit]:
-    """Solve for each column of Y against one X, with the options of `solve`.
-
-    Given a `denominator`, or at least as many rows as unknowns, the targets share one reduction.
-
-    >>> [fit.formula() for fit in solve_many([[2, 1], [1, 3]], [[3, 1], [4, -2]])]
-    ['y0 = x0 + x1', 'y1 = x0 - x1']
-    """
-    return list(solve_each(X, Y, **options))
 
 
 def judge(X: Any, y: Any, proposal: Sequence[Fraction] | None, **options: Any) -> Fit:

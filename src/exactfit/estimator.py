@@ -1,0 +1,266 @@
+"""`solve` as a scikit-learn regressor, with least squares on a grid where nothing is exact."""
+
+import math
+import time
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import numpy as np
+from scipy.sparse import issparse
+
+from exactfit.errors import InputError, require
+from exactfit.numbers.containers import as_frame, is_container, unpack
+from exactfit.numbers.convert import Flat, as_matrix, as_vector
+from exactfit.numbers.matrix import Data, FloatMatrix, Floats
+from exactfit.problems.nearest.ranking import Ranking, quotient
+from exactfit.problems.nearest.regression import least_squares
+from exactfit.recovery.batches import solve_many, take_targets
+from exactfit.recovery.fit import Fit, Status
+from exactfit.recovery.formulas import exact_value
+from exactfit.recovery.progress import Report
+from exactfit.recovery.real_options import real_positions
+
+if not TYPE_CHECKING:
+    require("sklearn", "sklearn")
+
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.metrics import r2_score
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+_EXTRA_SECONDS = 0.3  # for each later stage, when the first has used up `time_limit`
+_RARE = 1e-6
+_FINEST = 10**6  # the grid on which an alphabet with no coarser one is approached
+
+
+class LatticeRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
+    """Linear regression that finds exact rational coefficients wherever `solve` does.
+
+    >>> X = [["3.14159265358979323846", "2.71828182845904523536"]]
+    >>> model = LatticeRegressor().fit(X, ["-0.36208733826670030651"])
+    >>> model.status_.value, model.exact_coef_
+    ('likely', (Fraction(3, 4), Fraction(-1, 1)))
+
+    On ordinary data it is the best fit in multiples of ``1 / denominator``, and says so:
+
+    >>> model = LatticeRegressor().fit([[0.13], [1.21], [2.08], [3.35]], [0.9, 2.7, 4.9, 7.1])
+    >>> model.status_.value, model.exact_coef_, model.coef_
+    ('insufficient', None, array([2.]))
+
+    Args:
+        fit_intercept: True and False are `solve`'s `intercept`. "auto" solves without one, then
+            with one if that finds nothing exact, and gives the least-squares fit a real one.
+            The other arguments are those of `solve`.
+
+    Attributes:
+        coef_: The coefficients as floats, with a row for each target if y has two dimensions.
+            Each of the following then has an entry for each target.
+        intercept_: The constant term as a float.
+        status_: The verdict of `solve`.
+        exact_coef_: The recovered coefficients, or None if there was no exact recovery.
+        exact_intercept_: The recovered constant term, or None likewise.
+        result_: The `Fit`, with the evidence.
+        ranking_: The result of `least_squares` if it was needed, else None.
+    """
+
+    def __init__(
+        self,
+        *,
+        denominator: int | None = None,
+        max_denominator: int | None = None,
+        bounds: Any = None,
+        alphabet: Any = None,
+        noise: Any = None,
+        sigma: Any = None,
+        exact: bool = False,
+        real: Sequence[int | str] = (),
+        fit_intercept: bool | Literal["auto"] = "auto",
+        max_candidates: int = 2,
+        time_limit: float | None = None,
+        seed: int = 0,
+        n_jobs: int | None = None,
+        progress: bool | Report = False,
+    ) -> None:
+        self.denominator = denominator
+        self.max_denominator = max_denominator
+        self.bounds = bounds
+        self.alphabet = alphabet
+        self.noise = noise
+        self.sigma = sigma
+        self.exact = exact
+        self.real = real
+        self.fit_intercept = fit_intercept
+        self.max_candidates = max_candidates
+        self.time_limit = time_limit
+        self.seed = seed
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.sparse = True
+        return tags
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Find the coefficients. X and y are whatever `solve` reads, and keep all their digits."""
+        began = time.monotonic()
+        options = self.get_params(deep=False)
+        intercept = options.pop("fit_intercept")
+        if not isinstance(intercept, bool | np.bool_ | str) or intercept not in (0, 1, "auto"):
+            raise InputError(f'fit_intercept must be True, False or "auto", not {intercept!r}')
+        validate_data(self, X, y, skip_check_array=True, ensure_2d=False)
+        data = _read(X, "X", self.exact)
+        targets, is_flat = _read_targets(y, self.exact, data)
+        p = self.n_features_in_ = data.real.shape[1]
+        is_auto = intercept == "auto"
+        options["intercept"] = not is_auto and bool(intercept)
+        names = data.names or tuple(f"x{j}" for j in range(p))
+        options["real"] = real_positions(self.real, names + ("1",) * options["intercept"])
+
+        def next_stage() -> dict[str, Any]:
+            if self.time_limit is None:
+                return options
+            limit = float(self.time_limit)
+            left = limit - (time.monotonic() - began) / len(fits)
+            return options | {"time_limit": max(left, min(limit, _EXTRA_SECONDS))}
+
+        fits = solve_many(data, targets, **options)
+        if is_auto:
+            _try_intercept(fits, data, targets, next_stage())
+        rankings = [
+            None
+            if _fitting_vector(fit)
+            else _best_on_grid(data, take_targets(targets, [k]), next_stage(), is_auto)
+            for k, fit in enumerate(fits)
+        ]
+        weights = np.zeros((len(fits), p + 1))
+        for row, fit, ranking in zip(weights, fits, rankings, strict=True):
+            vector = _fitting_vector(fit) or _spelt(ranking, options)
+            row[: len(vector)] = [quotient(exact_value(value)) for value in vector]
+
+        def each(values: Any) -> Any:
+            return values[0] if is_flat else values
+
+        self.coef_, self.intercept_ = each(weights[:, :p]), each(weights[:, p])
+        self.result_, self.ranking_ = each(fits), each(rankings)
+        self.status_ = each([fit.status for fit in fits])
+        self.exact_coef_ = each([fit.coef and fit.coef[:p] for fit in fits])
+        self.exact_intercept_ = each([fit.coef and (*fit.coef, Fraction(0))[p] for fit in fits])
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """``X b`` as floats. Input beyond float64 meets exact coefficients before it is rounded."""
+        check_is_fitted(self)
+        validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
+        data = _read(X, "X", False)
+        if (width := data.real.shape[1]) != self.n_features_in_:
+            raise InputError(
+                f"X has {width} features, but {type(self).__name__} is expecting"
+                f" {self.n_features_in_} features as input"
+            )
+        if isinstance(data.real, FloatMatrix):
+            return data.real.values @ self.coef_.T + self.intercept_
+        is_flat = self.coef_.ndim == 1
+        rows = np.column_stack([np.atleast_2d(self.coef_), np.atleast_1d(self.intercept_)])
+        columns = []
+        for fit, row in zip([self.result_] if is_flat else self.result_, rows, strict=True):
+            model = fit if fit.coef else Fit(fit.status, "", (*map(Fraction, row),), intercept=True)
+            columns.append([quotient(value) for value in model.predict(Data(data.real))])
+        return np.array(columns[0]) if is_flat else np.array(columns).T
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The coefficient of determination, for any y that `fit` reads."""
+        matrix = _read(y, "y", False, "column").real
+        if isinstance(matrix, FloatMatrix):
+            observed = matrix.values
+        else:
+            observed = np.vectorize(quotient, [float])(matrix.midpoints())
+        return float(r2_score(observed, self.predict(X), sample_weight=sample_weight))
+
+
+def _read(obj: Any, name: str, exact: bool, flat: Flat = None, like: Data | None = None) -> Data:
+    """`as_matrix`, whose refusals gain the words that scikit-learn's users know."""
+    table = obj.tocsr() if issparse(obj) else obj
+    try:
+        data = as_matrix(table, name, exact=exact, flat=flat, like=like)
+    except InputError as error:
+        if isinstance(obj, np.ndarray) and obj.dtype.kind in "biuf":
+            try:
+                check_array(obj, ensure_2d=flat is None, input_name=name)
+            except ValueError as theirs:
+                raise InputError(f"{error}. {theirs}") from None
+        raise
+    if data.imaginary is not None:
+        raise InputError(f"Complex data not supported in {name}: call exactfit.solve instead")
+    return data
+
+
+def _read_targets(y: Any, exact: bool, like: Data) -> tuple[Data, bool]:
+    """The targets, and whether they came as one flat column."""
+    if isinstance(y, list | tuple):
+        is_flat = not (len(y) and is_container(y[0]))
+    elif as_frame(y, "y"):
+        is_flat = False
+    elif not hasattr(y, "shape") and is_container(y):
+        return _read_targets(unpack(y, "y"), exact, like)
+    else:
+        is_flat = len(getattr(y, "shape", ())) < 2
+    return _read(y, "y", exact, "column", like), is_flat
+
+
+def _fitting_vector(fit: Fit) -> tuple[Any, ...]:
+    """The answer, or the simplest of several that fit all the digits; else empty."""
+    is_tied = fit.status is Status.AMBIGUOUS and fit.candidates
+    return fit.candidates[0] if is_tied else fit.coef or ()
+
+
+def _try_intercept(fits: list[Fit], X: Data, Y: Data, options: dict[str, Any]) -> None:
+    """Replace each fit that a constant term makes exact."""
+    rows, p = X.real.shape
+    wanting = [k for k, fit in enumerate(fits) if fit.status not in (Status.UNIQUE, Status.LIKELY)]
+    if not wanting:
+        return
+    named = Data(Y.real, None, tuple(str(fit.target) for fit in fits))
+    again = solve_many(X, take_targets(named, wanting), **options | {"intercept": True})
+    for k, fit in zip(wanting, again, strict=True):
+        # With no row to spare, one more unknown fits any exact data.
+        is_evidence = fit.status is not Status.UNIQUE or rows > p + 1 or (fit.chance or 1) < _RARE
+        is_better = fits[k].coef is None or fit.status is not Status.NOISY
+        if fit.coef is not None and is_evidence and is_better:
+            fits[k] = fit
+
+
+def _best_on_grid(X: Data, y: Data, options: dict[str, Any], free_intercept: bool) -> Ranking:
+    """Least squares on the grid that the options allow; that of the integers by default."""
+    denominator = options["denominator"] or options["max_denominator"] or 1
+    bounds = options["bounds"]
+    if options["alphabet"] is not None:
+        items = [exact_value(item) for item in options["alphabet"]]
+        denominator = min(math.lcm(*(item.denominator for item in items)), _FINEST)
+        bounds = (min(items), max(items)) if bounds is None else bounds
+    variances = None
+    for spread in (options["noise"], options["sigma"]):
+        if is_container(spread):
+            sizes = as_vector(spread, exact=True).real.rational().midpoints()[:, 0]
+            variances = sizes**2 if len(sizes) > 1 and sizes.all() else None
+    return least_squares(
+        X,
+        y,
+        denominator=denominator,
+        bounds=bounds,
+        real=options["real"] + [-1] * free_intercept,
+        cov=variances,
+        intercept=options["intercept"] or free_intercept,
+        **{name: options[name] for name in ("time_limit", "n_jobs", "progress")},
+    )
+
+
+def _spelt(ranking: Any, options: dict[str, Any]) -> Sequence[Any]:
+    """The best vector, with each value on the grid moved to the nearest item of an alphabet."""
+    if options["alphabet"] is None:
+        return ranking.coef
+    items = [exact_value(item) for item in options["alphabet"]]
+    return [
+        value if isinstance(value, float) else min(items, key=lambda item: abs(item - value))
+        for value in ranking.coef
+    ]
