@@ -11,7 +11,7 @@ from exactfit.numbers.matrix import Floats
 from exactfit.recovery import proof
 from exactfit.recovery.findings import Findings
 from exactfit.recovery.search import Search
-from exactfit.recovery.significance import chance_outside, significant_length
+from exactfit.recovery.significance import significant_length
 
 _MAX_SPAN = 60
 _FEW = 24  # up to this rank, enumeration needs no more than LLL
@@ -35,18 +35,12 @@ def _walk(
 ) -> None:
     """Judge the vectors that a walk meets, until they answer the problem or show it ambiguous."""
     effort = search.effort
-    own_row, rest, budget = (
-        not search.has_passengers,
-        search.rest,
-        effort.work + 6 * nodes * NODE_WORK + 0.002,
-    )
+    budget = effort.work + 6 * nodes * NODE_WORK + 0.002
     extents = proof.box_extents(search, found) if found.problem.allowed.is_finite else None
     for points in region.points(effort, 3 * nodes, bounds):
         for vector, length in proof.vectors_at(search, found, points, extents):
             if vector not in found.dependencies:
-                search.judge(
-                    found, vector, chance_outside(rest, length, search.embedding.cell, own_row)
-                )
+                search.judge(found, vector, length)
             if found.solution is not None:
                 return
         if effort.work > budget:
@@ -135,12 +129,9 @@ def find_witnesses(search: Search, found: Findings) -> None:
     if search.has_passengers:
         rows = np.vstack([0 * rows[:1], rows, -rows])
     wanted = 2 if found.problem.allowed.is_boxed else 1
-    own_row = not search.has_passengers
     for vector, length in proof.vectors_at(search, found, rows):
         if len(found.fitting) >= wanted:
             return
         found.offer(vector)
         if vector in found.fitting and len(search.rest):
-            found.chances.setdefault(
-                vector, chance_outside(search.rest, length, search.embedding.cell, own_row)
-            )
+            found.chances.setdefault(vector, search.chance(vector, length))

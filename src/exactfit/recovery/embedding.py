@@ -14,6 +14,7 @@ from exactfit.numbers.matrix import Floats
 from exactfit.recovery.allowed import Vector
 from exactfit.recovery.equations import Equations
 from exactfit.recovery.frames import Frame
+from exactfit.recovery.logarithms import log2_norm
 
 _MAX_WEIGHT = 100  # bits between the narrowest and the widest unknown
 _UNCAPPED = 1 << 40
@@ -83,6 +84,13 @@ class Embedding:
         return (
             np.log2(basis.weights[basis.rank :] * self.stride) + self.grid_weights - basis.positions
         )
+
+    def error_length(self, vector: Vector) -> float:
+        """log2 of the length that the errors of y give a vector, even if it hits y's last digit."""
+        if not vector.denominator or self.equations.is_exact:
+            return -math.inf
+        errors = self.equations.y_errors + self.row_weights
+        return log2_norm(errors) + math.log2(self.denominator or vector.denominator)
 
     def feed(self, bits: int) -> Floats:
         """Raise the weights by at most this many bits, and reduce; return the steps' history."""

@@ -2,7 +2,6 @@
 
 from typing import TypeAlias
 
-from exactfit.recovery import demand
 from exactfit.recovery.allowed import Allowed
 from exactfit.recovery.logarithms import power_of_two
 
@@ -21,8 +20,9 @@ def other_frames(declared: Allowed, implied: Allowed, bits: float) -> list[Frame
         return [] if len(set(first)) == 1 and sum(first[0]) == 0 else [None]
     if not declared.low:
         return []
-    # Open sides close where the digits would run out anyway.
-    reach = 2 * power_of_two(max(demand.reachable_log2_height(len(declared.low), bits), 0) + 0.5)
+    # Open sides close a little short of where even the deep search would run out of digits.
+    p = len(declared.low)
+    reach = power_of_two(max((bits - 15) / p - 0.008 * p - 0.3, 1))
     frame = []
     for (low, high), (least, most) in zip(declared.ranges(), implied.ranges(), strict=True):
         if low is not None and high is None:

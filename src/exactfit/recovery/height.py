@@ -23,7 +23,8 @@ def prove_heights(search: Search, findings: list[Findings]) -> None:
         if clear is not None:
             # The extents of the box of height h are at most h times those of height 1.
             extents = search.embedding.extents(unit_box, 1, found.target)
-            found.height = power_of_two(clear - log2_norm(extents) - 1e-6)
+            height = power_of_two(clear - log2_norm(extents) - 1e-6)
+            found.height = max(height, found.height or 0)
 
 
 def _in_lattice(search: Search, found: Findings, profile: Floats) -> float:

@@ -131,9 +131,9 @@ def compress(equations: Equations, effort: Effort) -> tuple[FloatEquations, floa
     norms = np.linalg.norm(upper, axis=0)
     if not np.isfinite(norms).all() or norms[p] == 0:
         return None
-    # The residual measures the noise, declared or not, if there are rows enough to trust it.
+    # The residual measures the noise, declared or not.
     spare = equations.rows - p
-    noise_level = abs(upper[p, p]) / np.sqrt(spare) * (1 if spare > 3 else 0.01)
+    noise_level = abs(upper[p, p]) / np.sqrt(spare)
     radii = ROUNDING * norms / np.sqrt(equations.rows)
     radii += np.sqrt([*[declared[0] / p] * p, declared[1]])
     return float_equations(upper[:p], radii[:p], max(radii[p], noise_level)), float(

@@ -136,7 +136,8 @@ def list_allowed(search: Search, found: Findings, work: float) -> None:
     if is_small and allowed.denominator is None and largest <= _FEW_DENOMINATORS:
         # Every denominator up to the largest divides one in the upper half.
         upper = range(largest // 2 + 1, largest + 1)
-        found.complete = all([_list_over(q, search, found, work / len(upper)) for q in upper])
+        outcomes = [_list_over(q, search, found, work / len(upper)) for q in upper]
+        found.complete = all(outcomes)
     elif is_small and search.frame != box_frame(allowed):
         found.complete = _list_over(allowed.denominator, search, found, work)
     else:

@@ -37,7 +37,8 @@ def leading_relations(embedding: Embedding, found: Findings, core: int) -> Leade
             is_next = count == len(relations) + 1
             return Leaders(relations, chance, (last, chances[count], row) if is_next else None)
         if count == 1:
-            chances[1] = found.chance_of(last, chances[1])
+            luck = max(0.0, embedding.error_length(last) - basis.lengths[row])
+            chances[1] = found.chance_of(last, chances[1] + core * luck)
         if chances[count] >= SIGNIFICANT:
             continue
         vectors = [last] if count == 1 else embedding.rows(0, count)

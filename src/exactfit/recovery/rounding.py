@@ -54,12 +54,17 @@ class BackSolver:
         gains, unknown = np.log2(sensitive[0]), self.order[:count]
         values = np.zeros(equations.unknowns, object)  # the numerators, in units of 2^-shift
         values[self.order[count:]] = known.numerators
-        shift, next_try = 0, -math.inf
+        shift, next_try, previous = 0, -math.inf, math.inf
         while True:
             self.effort.spend(1e-4 + 5e-8 * rows.X.size)
             misfit = equations.misfit(values.tolist(), known.denominator << shift, target)
             scales = misfit.exponents - rows.exponents
             top = int(max((misfit.residuals - rows.exponents).max(), -(2**20)))
+            if (
+                top - shift > previous - 4
+            ):  # what is left is noise, or the rows contradict each other
+                noise = max(noise, top - shift)
+            previous = top - shift
             residual = np.ldexp(misfit.mantissas, scales - top)
             step = -self.factors.solve(residual[:, None], count)[:, 0]
             size = float(np.abs(step * self.norms[unknown]).sum() / math.sqrt(equations.rows))

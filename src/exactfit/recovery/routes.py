@@ -107,7 +107,8 @@ def _by_lattice(
         equations = whole.take(rows)
         found.held_out_rows = problem.samples - len(np.unique(rows % problem.samples))
     search = Search(equations, [found], effort, box_frame(declared))
-    search.run()
+    # Weights beyond the errors help the search, but would spoil the height.
+    search.run(at_errors=lambda: prove_heights(search, [found]))
     plain = effort.work - start
     for frame in [] if found.has_answer else other_frames(declared, allowed, found.bits):
         again = Search(equations, [found], effort, frame)

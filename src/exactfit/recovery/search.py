@@ -1,6 +1,7 @@
 """Feed a lattice until its short vectors settle the problem or the digits run out."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -10,12 +11,12 @@ from exactfit.numbers.matrix import Floats
 from exactfit.recovery.allowed import Vector
 from exactfit.recovery.dependence import separate
 from exactfit.recovery.embedding import Embedding
-from exactfit.recovery.equations import Equations
+from exactfit.recovery.equations import Equations, Misfit
 from exactfit.recovery.findings import Findings
 from exactfit.recovery.frames import Frame
 from exactfit.recovery.logarithms import DIGITS_PER_BIT, log2_norm
 from exactfit.recovery.relations import SLACK, is_partly_solved, leading_relations
-from exactfit.recovery.significance import PROMISING, SIGNIFICANT, log2_chance
+from exactfit.recovery.significance import PROMISING, SIGNIFICANT, chance_outside, log2_chance
 
 FINE_BITS = 30  # over all rows: no significant fit comes and goes within fewer
 _USUAL_SLOPE = 0.1  # bits per row by which a reduced profile may fall
@@ -60,17 +61,20 @@ class Search:
         """The profile of the directions that significance is reckoned in."""
         return self.basis.profile[self.related : self.core]
 
-    def run(self, fine: bool = False) -> None:
+    def run(self, fine: bool = False, at_errors: Callable[[], None] | None = None) -> None:
         """Feed and judge.
 
         Noise that nobody declared leaves only a window of weights in which the answer is short;
-        `fine` takes the small steps that cannot jump over it.
+        `fine` takes the small steps that cannot jump over it. `at_errors` is called before the
+        weights rise past the rows' errors with no answer.
         """
         embedding, basis, effort = self.embedding, self.basis, self.effort
         rows, rank = self.equations.rows, basis.rank
         # After an answer, a little more feeding looks for dependencies that are longer than it.
         spare_bits, spare_work = min(20 * rank, 25_000 // rank**2), math.inf
         while self.core == rank and (left := embedding.bits_left()) > 0:
+            if at_errors and embedding.shortfall == 0 and self.findings[0].solution is None:
+                at_errors()
             bits = min(left, self._bearable)
             if fine or (embedding.shortfall <= 0 and not self.equations.is_exact):
                 small = max(2, FINE_BITS // rows, (embedding.total - embedding.shortfall) // 6)
@@ -88,11 +92,32 @@ class Search:
                 look_on = is_shallow and not self.problem.allowed.is_finite
                 if spare_bits <= 0 and not (look_on and effort.work < spare_work):
                     return
+                self._bearable = min(map(self._room_of_solution, self.findings))
+                if self._bearable < 1:
+                    return
         if self.core == rank and any(found.solution is None for found in self.findings):
             basis.reduce(deep_passes=1)
             self.assess()
             if not self.related:
                 self.findings[0].partial |= is_partly_solved(embedding, self.findings[0])
+
+    def _room_of_solution(self, found: Findings) -> float:
+        """The bits of weight after which the solution would start to grow, and be lost."""
+        assert found.solution is not None
+        rows = [self.basis.rank + found.target] if self.has_passengers else slice(self.related)
+        length = self.basis.lengths[rows].max()
+        expected = self.embedding.error_length(found.solution)
+        return float(length - max(self._residual_length(found, found.solution), expected) - 1)
+
+    def _own_misfit(self, found: Findings, vector: Vector) -> Misfit:
+        is_whole = self.equations is found.problem.equations
+        return found.misfit(vector) if is_whole else self.equations.misfit(*vector, found.target)
+
+    def _residual_length(self, found: Findings, vector: Vector) -> float:
+        """log2 of the length of the vector's residuals in the lattice."""
+        embedding, q = self.embedding, vector.denominator
+        scale = math.log2(embedding.denominator // q) if embedding.denominator and q else 0.0
+        return log2_norm(self._own_misfit(found, vector).residuals + embedding.row_weights) + scale
 
     def step(self, bits: int) -> None:
         """Feed at most this many bits of every row, and reduce."""
@@ -161,10 +186,16 @@ class Search:
             found.solution, found.dependencies, row = None, relations, basis.rank + found.target
             chance = log2_chance(self.rest, basis.lengths[row], self.embedding.cell, False)
             if chance < PROMISING:
-                self.judge(found, self.embedding.row(row), chance, row)
+                self.judge(found, self.embedding.row(row), basis.lengths[row], row)
 
-    def judge(self, found: Findings, vector: Vector, chance: float, row: int | None = None) -> None:
-        """Record a vector, given log2 of the chance that the lattice has one so short."""
+    def chance(self, vector: Vector, length: float) -> float:
+        """log2 of the chance that the lattice has a vector so short, given one outside its basis."""
+        length = max(length, self.embedding.error_length(vector))
+        return chance_outside(self.rest, length, self.embedding.cell, not self.has_passengers)
+
+    def judge(self, found: Findings, vector: Vector, length: float, row: int | None = None) -> None:
+        """Record a vector of the length 2^length: a passenger, or one that enumeration has met."""
+        chance = self.chance(vector, length)
         if not found.fits(vector):
             self._near_miss(found, vector, chance, row)
             return
@@ -181,11 +212,8 @@ class Search:
         if not vector.denominator:
             return
         whole, equations, embedding = found.problem.equations, self.equations, self.embedding
-        misfit = found.misfit(vector)
-        own = misfit if equations is whole else equations.misfit(*vector, found.target)
         if row is not None and len(self.findings) == 1:
-            scale = math.log2((embedding.denominator or vector.denominator) // vector.denominator)
-            residual = log2_norm(own.residuals + embedding.row_weights) + scale
+            residual = self._residual_length(found, vector)
             length = max(self.basis.lengths[row], math.log2(embedding.cell) / 2)
             bearable = length + min(0.0, math.log2(equations.rows / self.basis.rank) / 2) - residual
             self._bearable = max(1.0, bearable) if bearable > 0.5 else math.inf
@@ -194,6 +222,7 @@ class Search:
         if chance >= SIGNIFICANT:
             return
         if self.implied and equations is not whole:  # the unseen rows must not miss by far more
+            misfit, own = found.misfit(vector), self._own_misfit(found, vector)
             excess = 0.0 if equations.is_exact else max(0.0, (own.residuals - own.tolerances).max())
             tolerable = np.maximum(misfit.tolerances + excess, own.residuals.max()) + SLACK
             outliers = np.flatnonzero(~misfit.fits & (misfit.residuals > tolerable))
