@@ -62,6 +62,7 @@ def test_threads_give_the_same_fits_in_the_same_order(monkeypatch):
     X, Y, coefs = batch(12)
     alone = solve_many(X, Y, n_jobs=1)
     monkeypatch.setattr("exactfit.recovery.batches._THREAD_SECONDS", -1)
+    monkeypatch.setattr("exactfit.recovery.batches._BATCH_SECONDS", -1)
     reports = []
     assert solve_many(X, Y, n_jobs=3, progress=lambda *report: reports.append(report)) == alone
     assert [fit.coef for fit in alone] == coefs

@@ -24,7 +24,8 @@ from exactfit.recovery.verdict import to_fit
 Job: TypeAlias = Callable[[Effort], Fit]
 Fits: TypeAlias = Generator[Fit, None, None]
 
-_THREAD_SECONDS = 0.02  # a quicker target is mostly Python, for which threads only queue
+_THREAD_SECONDS = 0.003  # a quicker target is mostly Python, for which threads only queue
+_BATCH_SECONDS = 0.15  # less than this in all does not repay loading joblib
 
 
 def solve_many(X: Any, Y: Any, *, progress: bool | Report = False, **options: Any) -> list[Fit]:
@@ -125,7 +126,8 @@ def _in_this_process(
         began = time.monotonic()
         with running(time_limit, n_jobs, progress) as effort:
             fit = job(effort)
-        slow = slow + 1 if time.monotonic() - began > _THREAD_SECONDS else 0
+        enough = max(_THREAD_SECONDS, _BATCH_SECONDS / (len(jobs) - done))
+        slow = slow + 1 if time.monotonic() - began > enough else 0
         yield fit
 
 
