@@ -202,3 +202,16 @@ def test_rows_that_the_search_skips_still_count():
 def test_bad_input(call, words):
     with pytest.raises(InputError, match=words):
         call()
+
+
+def test_subset_sum_names_its_weights_and_says_plainly_that_none_adds_up():
+    bills = {"rent": 812.5, "gas": 63.17, "phone": 39.99, "car": 211.04}
+    assert subset_sum(bills, 1063.53).formula() == "y = rent + phone + car"
+    assert subset_sum(bills, 1063.54).message.startswith("It is proved that no subset")
+
+
+def test_short_complex_decimals_in_an_alphabet_are_exact():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2, 6)) + 1j * rng.normal(size=(2, 6))
+    fit = exactfit.solve(X, X @ (np.array([1, 1j, -1, 1j, 1j, 1]) + 0.5), alphabet=["1.5", "0.5+1i", "-0.5"])
+    assert fit.coef == ("1.5", "0.5+1i", "-0.5", "0.5+1i", "0.5+1i", "1.5")

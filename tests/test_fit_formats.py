@@ -12,7 +12,7 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
-from exactfit import Fit, InputError, Status
+from exactfit import Fit, InputError, Status, minimal_polynomial
 from exactfit.recovery.formats import as_text
 from exactfit.recovery.formulas import sympy_source
 
@@ -137,3 +137,38 @@ def test_the_picture_shows_the_fit():
     assert [bar.get_height() for bar in coefficients.patches] == [-0.75, 0, 1, 5]
     assert list(digits.lines[0].get_ydata()) == [39.7]
     assert list(search.lines[1].get_ydata()) == [2.0, 1.0]
+
+
+def test_symbolic_items_in_every_form():
+    sympy = pytest.importorskip("sympy")
+    pytest.importorskip("matplotlib")
+    root, (a, b) = sympy.sqrt(2), sympy.symbols("a b")
+    fit = Fit(Status.UNIQUE, "", (-root, 1 + root, sympy.S.Half), columns=("a", "b", "1"))
+    assert fit.latex() == r"y = -\sqrt{2}\,a + \left(1 + \sqrt{2}\right)\,b + \frac{1}{2}"
+    assert fit.sympy() == -root * a + (1 + root) * b + sympy.S.Half
+    assert fit.predict([["1/3", 1, 2]]) == (2 + 2 * root / 3,)
+    heights = [bar.get_height() for bar in fit.plot().axes[0].patches]
+    assert heights == pytest.approx([-(2**0.5), 1 + 2**0.5, 0.5])
+
+
+def test_complex_items_in_every_form():
+    sympy = pytest.importorskip("sympy")
+    pytest.importorskip("matplotlib")
+    fit = Fit(Status.UNIQUE, "", (-1j, "1/2+2i", 1j), columns=("a", "b", "1"), intercept=True)
+    assert fit.formula() == "y = -1j*a + (1/2+2i)*b + 1j"
+    assert fit.sympy() == sympy.sympify("-I*a + (1/2 + 2*I)*b + I")
+    assert sympy.sympify(sympy_source(fit)) == fit.sympy()
+    for row in [3, 2], [1 + 2j, 4 - 6j]:
+        expected = np.dot(row, [-1j, 0.5 + 2j]) + 1j
+        assert fit.predict([row]) == ((expected.real, expected.imag),)
+    axes = fit.plot().axes[0]
+    assert [bar.get_height() for bar in axes.patches] == [0, 0.5, 0, -1, 2, 1]
+    assert [text.get_text() for text in axes.get_legend().texts] == ["real part", "imaginary part"]
+
+
+def test_a_minimal_polynomial_has_powers_and_a_users_caret_stays_text():
+    sympy = pytest.importorskip("sympy")
+    fit, x = pickle.loads(pickle.dumps(minimal_polynomial(2 ** (1 / 12), 12))), sympy.Symbol("x")
+    assert fit.latex() == "-2 + x^{12} = 0"
+    assert fit.sympy() == sympy.sympify(sympy_source(fit)) == x**12 - 2
+    assert Fit(Status.LIKELY, "", (1,), columns=("x^2",)).sympy() == sympy.Symbol("x^2")

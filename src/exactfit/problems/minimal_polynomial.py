@@ -19,6 +19,7 @@ from exactfit.recovery import demand
 from exactfit.recovery.allowed import Vector
 from exactfit.recovery.findings import Findings
 from exactfit.recovery.fit import Fit, Status
+from exactfit.recovery.formulas import Power
 from exactfit.recovery.logarithms import log2
 from exactfit.recovery.problem import pose, whole_number
 from exactfit.recovery.progress import Report
@@ -91,7 +92,7 @@ def _read(x: Any, noise: Any, exact: bool) -> Disc:
 
 
 def _names(degree: int) -> tuple[str, ...]:
-    return ("1", "x", *(f"x^{k}" for k in range(2, degree + 1)))
+    return ("1", "x", *(Power(f"x^{k}") for k in range(2, degree + 1)))
 
 
 def _fit(status: Status, message: str, coefficients: Any, **fields: Any) -> Fit:

@@ -1,7 +1,7 @@
 """Integer relations among numbers."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,8 @@ from flint import fmpz_mat
 
 from exactfit.lattice.effort import Effort
 from exactfit.numbers import arithmetic
-from exactfit.numbers.containers import is_container
-from exactfit.numbers.convert import as_matrix
 from exactfit.numbers.matrix import ALL, Data, Floats, Index
+from exactfit.problems.named_values import read_values
 from exactfit.problems.relation_verdict import coarser, relation_fit, with_noise
 from exactfit.recovery.allowed import Vector
 from exactfit.recovery.findings import Findings
@@ -60,9 +59,7 @@ def relation(
     The other options are those of `solve`.
     """
     with running(time_limit, n_jobs, progress) as effort:
-        if isinstance(values, Mapping):
-            values = {name: v if is_container(v) else [v] for name, v in values.items()}
-        data = with_noise(as_matrix(values, "values", exact=exact, flat="row"), noise)
+        data = with_noise(read_values(values, "values", exact), noise)
         problem = pose(data, None, seed=seed)
         if problem.equations.is_exact:
             return relation_fit(investigate(problem, effort))

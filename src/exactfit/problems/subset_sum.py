@@ -7,6 +7,7 @@ from typing import Any
 
 from exactfit.lattice.effort import Effort
 from exactfit.numbers.convert import as_matrix, as_vector
+from exactfit.problems.named_values import read_values
 from exactfit.recovery.allowed import Vector
 from exactfit.recovery.alphabet import restated
 from exactfit.recovery.findings import Findings
@@ -48,14 +49,14 @@ def subset_sum(
     [[0, 0, 1, 1], [1, 1, 0, 1]]
 
     Args:
-        weights: Numbers of any kind and sign; or several rows, which one subset must all meet.
+        weights: Numbers of any kind and sign, a dict of them, or rows that must all be met.
         target: The sum, or one for each row.
         max_candidates: How many subsets to list: by default 1,000 for up to 24 weights, else 2.
 
     The other options are those of `solve`.
     """
     with running(time_limit, n_jobs, progress) as effort:
-        X = as_matrix(weights, "weights", exact=exact, flat="row")
+        X = read_values(weights, "weights", exact)
         if max_candidates is None:
             max_candidates = _MANY_SUBSETS if X.real.shape[1] <= _FEW_WEIGHTS else 2
         problem = pose(
@@ -79,6 +80,9 @@ def subset_sum(
         if len(found.fitting) < 2:
             found = investigate(problem, effort, _WORK)
         fit = restated(found, problem, Vector.fractions)
+        if fit.status is Status.NONE:
+            within = "" if problem.equations.is_exact else ", within the data's error"
+            return replace(fit, message=f"It is proved that no subset has this sum{within}.")
         if fit.status is Status.INSUFFICIENT and problem.equations.is_exact:
             outcome = (
                 "The candidate adds up, and so may others" if fit.candidates else "None was found"

@@ -8,7 +8,8 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exactfit.errors import InputError, require
-from exactfit.numbers.convert import as_fraction
+from exactfit.numbers.convert import as_vector
+from exactfit.numbers.objects import library_of
 from exactfit.numbers.printing import fraction_text, integer_text
 
 if TYPE_CHECKING:
@@ -16,12 +17,17 @@ if TYPE_CHECKING:
 
 BRIEF_TERMS = 40
 _BRIEF_RUN, _KEPT_RUN = 80, 12  # digits or letters
+_SYMBOLIC_DIGITS = 40
 _PYTHON_DIGITS = 4000  # Python refuses a longer decimal literal
 _LATEX_ESCAPES = str.maketrans(
     {character: "\\" + character for character in "#$%&_{}"}
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
+
+
+class Power(str):
+    """A name such as ``x^3`` that the library made. In a user's name, a caret is only text."""
 
 
 class Term(NamedTuple):
@@ -47,6 +53,8 @@ def value_text(value: Any, brief: bool = False) -> str:
     >>> value_text(Fraction(10**200, 7), brief=True)
     '100000000000...000000000000(201 digits)/7'
     """
+    if isinstance(value, complex):
+        value += 0  # -1j has the real part -0.0, and would print it
     text = fraction_text(Fraction(value)) if isinstance(value, int | Fraction) else str(value)
     if not brief:
         return text
@@ -96,7 +104,15 @@ def formula_pieces(fit: Fit, vector: Sequence[Any], brief: bool) -> list[str]:
 
 
 def latex(fit: Fit) -> str:
+    symbolic = {
+        str(signed): require("sympy", "sympy").latex(signed)
+        for value in filter(is_symbolic, coefficients(fit))
+        for signed in (value, -value)
+    }
+
     def symbol(name: str) -> str:
+        if isinstance(name, Power):
+            return name.replace("^", "^{") + "}"
         if re.fullmatch("[A-Za-z]", name):
             return name
         return rf"\text{{{printable(name).translate(_LATEX_ESCAPES)}}}"
@@ -104,6 +120,8 @@ def latex(fit: Fit) -> str:
     def write(size: str, name: str | None) -> str:
         if ratio := re.fullmatch(r"(\d+)/(\d+)", size):
             size = rf"\frac{{{ratio[1]}}}{{{ratio[2]}}}"
+        elif size in symbolic:
+            size = rf"\left({symbolic[size]}\right)" if _holds(size, " +-") else symbolic[size]
         elif not re.fullmatch(r"[\d.]+", size):
             size = symbol(_bracketed(size, " +-"))
         if name is None:
@@ -120,9 +138,12 @@ def sympy_expression(fit: Fit) -> Any:
     sympy = require("sympy", "sympy")
 
     def product(coefficient: Any, name: str | None) -> Any:
-        if not isinstance(coefficient, sympy.Basic):
-            coefficient = sympy.Rational(*exact_value(coefficient).as_integer_ratio())
-        return coefficient if name is None else coefficient * sympy.Symbol(name)
+        real, imaginary = exact_parts(coefficient)
+        number = coefficient if is_symbolic(coefficient) else real + sympy.I * imaginary
+        if name is None:
+            return number
+        base, exponent = _as_power(name)
+        return number * sympy.Symbol(base) ** exponent
 
     return sympy.Add(*(product(*term) for term in terms_of(fit, coefficients(fit))))
 
@@ -134,16 +155,49 @@ def sympy_source(fit: Fit) -> str:
         text = integer_text(integer)
         return text if len(text) < _PYTHON_DIGITS else hex(integer)
 
+    def rational(value: Fraction) -> str:
+        top, bottom = map(literal, value.as_integer_ratio())
+        return f"Integer({top})" if bottom == "1" else f"Rational({top}, {bottom})"
+
     def product(coefficient: Any, name: str | None) -> str:
-        top, bottom = map(literal, exact_value(coefficient).as_integer_ratio())
-        number = f"Integer({top})" if bottom == "1" else f"Rational({top}, {bottom})"
-        return number if name is None else f"{number}*Symbol({name!r})"
+        real, imaginary = exact_parts(coefficient)
+        number = f"({rational(real)} + I*{rational(imaginary)})" if imaginary else rational(real)
+        if name is None:
+            return number
+        base, exponent = _as_power(name)
+        return f"{number}*Symbol({base!r})" + f"**{exponent}" * (exponent > 1)
 
     return f"Add({', '.join(product(*term) for term in terms_of(fit, coefficients(fit)))})"
 
 
+def is_symbolic(value: Any) -> bool:
+    """Whether this is a SymPy expression, such as ``sqrt(2)``, and not a plain number."""
+    return library_of(value) == "sympy" and not value.is_Number
+
+
+def exact_parts(value: Any) -> tuple[Fraction, Fraction]:
+    """The real and the imaginary part of a coefficient; of a symbolic one, to 40 digits."""
+    if isinstance(value, Fraction):
+        return value, Fraction(0)
+    number = value.evalf(_SYMBOLIC_DIGITS) if is_symbolic(value) else value
+    data = as_vector(number, "a coefficient", exact=True)
+    real, imaginary = (
+        part.rational().midpoints()[0, 0] if part else Fraction(0)
+        for part in (data.real, data.imaginary)
+    )
+    return real, imaginary
+
+
 def exact_value(value: Any) -> Fraction:
-    return value if isinstance(value, Fraction) else as_fraction(value, "a coefficient")
+    real, imaginary = exact_parts(value)
+    if imaginary:
+        raise InputError("a coefficient must be a real number")
+    return real
+
+
+def _as_power(name: str) -> tuple[str, int]:
+    base, _, exponent = name.partition("^")
+    return (base, int(exponent)) if isinstance(name, Power) else (name, 1)
 
 
 def _signed(terms: Sequence[Term], write: Callable[[str, str | None], str]) -> list[str]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactfit.errors import require
-from exactfit.recovery.formulas import column_names, exact_value, name_text, printable, value_text
+from exactfit.recovery.formulas import column_names, exact_parts, name_text, printable, value_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -58,7 +58,11 @@ def _coefficients(axes: Axes, fit: Fit, first: int) -> None:
     axes.set_title("Candidates" if fit.coef is None and vectors else "Coefficients")
     if not vectors:
         return _empty(axes, "none found")
-    values = np.array([list(map(exact_value, vector)) for vector in vectors], object)
+    parts = np.array([list(map(exact_parts, vector)) for vector in vectors], object)
+    values, is_complex = parts[:, :, 0], parts[:, :, 1].any()
+    if is_complex:  # the two colours go to the parts of the first vector
+        values = parts[0].T
+        vectors = tuple(map(tuple, values))
     decades = np.array(
         [
             [math.log10(abs(v.numerator)) - math.log10(v.denominator) if v else np.nan for v in row]
@@ -89,6 +93,8 @@ def _coefficients(axes: Axes, fit: Fit, first: int) -> None:
         labels = [text if len(text) <= _LABEL_LENGTH else "" for text in map(value_text, vector)]
         upright = 90 * (max(map(len, labels)) * values.size > 56)
         axes.bar_label(bars, labels, padding=2, fontsize=8, rotation=upright, parse_math=False)
+    if is_complex:
+        axes.legend(axes.containers or axes.collections, ["real part", "imaginary part"])
     axes.axhline(0, color=_GREY, linewidth=0.8)
     axes.use_sticky_edges = False
     axes.margins(y=0.18)

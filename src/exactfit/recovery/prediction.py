@@ -12,21 +12,28 @@ from numpy.typing import NDArray
 from exactfit.errors import InputError
 from exactfit.numbers.convert import as_matrix
 from exactfit.numbers.matrix import Matrix
-from exactfit.recovery.formulas import coefficients, exact_value
+from exactfit.recovery.formulas import coefficients, exact_parts, is_symbolic
 
 if TYPE_CHECKING:
     from exactfit.recovery.fit import Fit
 
 
 def predict(fit: Fit, X: Any) -> tuple[Any, ...]:
-    weights = list(map(exact_value, coefficients(fit)))
-    constant = weights.pop() if fit.intercept else Fraction(0)
+    weights = [b.as_real_imag() if is_symbolic(b) else exact_parts(b) for b in coefficients(fit)]
+    constant = weights.pop() if fit.intercept else (0, 0)
     data = as_matrix(X, exact=True, flat="column" if len(weights) == 1 else "row")
     order = _order(fit.columns[: len(weights)], data.names, len(weights), data.real.shape[1])
-    real = _times(data.real.take(columns=order), weights) + constant
-    if data.imaginary is None:
+    real_weights, imaginary_weights = ([weight[k] for weight in weights] for k in range(2))
+    part = data.real.take(columns=order)
+    real = _times(part, real_weights) + constant[0]
+    if data.imaginary is None and not any([*imaginary_weights, constant[1]]):
         return tuple(real)
-    return tuple(zip(real, _times(data.imaginary.take(columns=order), weights), strict=True))
+    imaginary = _times(part, imaginary_weights) + constant[1]
+    if data.imaginary is not None:
+        part = data.imaginary.take(columns=order)
+        real -= _times(part, imaginary_weights)
+        imaginary += _times(part, real_weights)
+    return tuple(zip(real, imaginary, strict=True))
 
 
 def _order(
@@ -44,9 +51,9 @@ def _order(
     return list(range(count))
 
 
-def _times(matrix: Matrix, weights: list[Fraction]) -> NDArray[np.object_]:
+def _times(matrix: Matrix, weights: list[Any]) -> NDArray[np.object_]:
     exact = matrix.rational()
-    if len(exact.denominators) > 1:
+    if len(exact.denominators) > 1 or not all(isinstance(b, Fraction) for b in weights):
         return exact.midpoints() @ np.array(weights, object)
     # One denominator for the whole product spares a gcd for every entry.
     scaled = [weight / below for weight, below in zip(weights, exact.denominators[0], strict=True)]
