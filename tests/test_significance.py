@@ -54,7 +54,10 @@ def test_hitting_the_last_digit_of_y_is_no_more_than_matching_it():
     X = [["1.000000000000000000000", "3.141592653589793238463", "2.718281828459045235360"]]
     assert solve(X, ["[0.5 +/- 1e-6]"]).coef is None
     assert solve(X, ["[0.5 +/- 1e-14]"]).coef == (0.5, 0, 0)
-    assert solve(1e-5 * np.random.default_rng(0).normal(size=(6, 3)), ["0.00"] * 6).coef is None
+    assert (
+        solve(1e-5 * np.random.default_rng(0).normal(size=(6, 3)), ["[0 +/- 0.01]"] * 6).coef
+        is None
+    )
 
 
 def test_a_large_exact_kernel_is_not_mistaken_for_an_answer():

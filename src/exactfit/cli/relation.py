@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -77,7 +77,16 @@ def command(
 
     import exactfit
 
-    shared = {"noise": noise, "time_limit": time_limit, "seed": seed, "n_jobs": n_jobs}
+    shared: dict[str, Any] = {
+        "noise": noise,
+        "time_limit": time_limit,
+        "seed": seed,
+        "n_jobs": n_jobs,
+    }
+    if max_degree is None and data.real.shape[1] == 1:
+        raise InputError(
+            "a relation needs two numbers; for the polynomial of one, give --max-degree"
+        )
     if max_degree is None:
         fit = exactfit.relation(data, progress=not quiet, **shared)
     elif data.real.shape == (1, 1):

@@ -1,6 +1,7 @@
 """What happened and what to try next, in plain words."""
 
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from exactfit.numbers.printing import decimal_text
@@ -10,6 +11,7 @@ from exactfit.recovery.fit import Status
 from exactfit.recovery.logarithms import DIGITS_PER_BIT, power_of_two
 
 _USUAL_HEIGHT = math.log2(100)
+_LARGE_HEIGHT = 10_000
 _SHOWN_RELATIONS, _SHOWN_TERMS = 3, 8
 
 
@@ -68,78 +70,83 @@ def relation_text(relation: tuple[int, ...], columns: tuple[str, ...]) -> str:
 
 
 def _dependence(found: Findings, relations: tuple[tuple[int, ...], ...]) -> str:
-    equations = found.problem.equations
-    if not found.dependencies and len(relations) == equations.unknowns - equations.rows:
-        return (
-            "There are fewer exact rows than unknowns, and no vector stands out as simpler by far."
-        )
-    shown = "; ".join(relation_text(r, found.problem.columns) for r in relations[:_SHOWN_RELATIONS])
+    problem = found.problem
+    if not found.dependencies and len(relations) == len(relations[0]) - problem.equations.rows:
+        return "There are fewer exact rows than unknowns, and no vector is simpler by far."
+    shown = "; ".join(relation_text(r, problem.columns) for r in relations[:_SHOWN_RELATIONS])
     more = len(relations) - _SHOWN_RELATIONS
     shown += f"; and {more} more" if more > 0 else ""
-    return f"The columns are dependent: {shown}. Drop one column of each relation, or give bounds."
+    remedy = "narrow the bounds" if problem.allowed.low else "give bounds"
+    return f"The columns are dependent: {shown}. Drop one column of each relation, or {remedy}."
 
 
-def _chance(fields: dict[str, Any]) -> str:
-    return f"the chance of so simple a fit by accident is about {fields['chance']:.0e} at most"
+def _headline(found: Findings, status: Status, count: int, fields: dict[str, Any]) -> str:
+    if status is Status.UNIQUE:
+        return "The coefficients fit, and it is proved that no other allowed ones do."
+    if fields["coef"] is not None:
+        chance = f"the chance of so simple a fit by accident is {fields['chance']:.0e} or less"
+        if status is Status.LIKELY:
+            return f"The coefficients fit within the data's error; {chance}."
+        return (
+            f"The coefficients match {min(fields['row_digits']):.0f} digits, fewer than the data"
+            f" claim; {chance}. If the data are that noisy, give noise= or sigma=."
+            " If not, a small term may be missing from the columns."
+        )
+    if status is Status.AMBIGUOUS:
+        exactly = f"Exactly {count:,}" if found.complete else "Several"
+        return f"{exactly} allowed vectors fit; the simplest found comes first."
+    if status is Status.NONE:
+        return "It is proved that no allowed coefficients fit; least_squares finds the closest."
+    if status is Status.TIMEOUT:
+        return "The time limit ran out before an answer appeared. Allow more time."
+    if found.obstacle:
+        return f"The search gave up: {found.obstacle}. Give more rows or fewer columns."
+    if count and not fields["suspect_rows"]:
+        return "The vectors that fit may well do so by accident: the data say too little."
+    return "No significant fit was found."
+
+
+def _obstacles(found: Findings, status: Status, fields: dict[str, Any]) -> Iterator[str]:
+    """What stands between the data and an answer."""
+    relations = fields["dependencies"]
+    if relations and status is not Status.NONE:
+        yield _dependence(found, relations)
+    if found.partial:
+        yield "Only some of the coefficients look rational; real= frees the others."
+    if found.solution is not None and not (relations or fields["candidates"]):
+        yield "A vector outside the given bounds or denominators fits: try without them."
+    if not (fields["suspect_rows"] or fields["candidates"]) and _is_ordinary(found):
+        yield "These look like ordinary noisy data, for which least_squares ranks the best vectors."
 
 
 def explain(
     found: Findings, status: Status, count: int, fields: dict[str, Any], advice: Advice | None
 ) -> str:
     """The message of a Fit with these fields, of which `count` vectors are known to fit."""
-    problem, sentences = found.problem, []
-    if status is Status.UNIQUE:
-        sentences.append("The coefficients fit, and it is proved that no other allowed ones do.")
-    elif status is Status.LIKELY:
-        sentences.append(f"The coefficients fit within the data's error; {_chance(fields)}.")
-    elif status is Status.NOISY:
-        sentences.append(
-            f"The coefficients match {min(fields['row_digits']):.0f} digits, fewer than the data"
-            f" claim; {_chance(fields)}. If the data are that noisy, give noise= or sigma=."
-            " If not, a small term may be missing from the columns."
-        )
-    elif status is Status.AMBIGUOUS:
-        exactly = f"Exactly {count:,}" if found.complete else "Several"
-        sentences.append(f"{exactly} allowed vectors fit; the simplest found comes first.")
-    elif status is Status.NONE:
-        sentences.append("It is proved that no allowed coefficients fit within the data's error.")
-    elif status is Status.TIMEOUT:
-        sentences.append("The time limit ran out before an answer appeared. Allow more time.")
-    elif found.obstacle:
-        sentences.append(f"The search gave up: {found.obstacle}. Give more rows or fewer columns.")
-    elif count:
-        sentences.append(
-            "The vectors that fit may well do so by accident: the data say too little."
-        )
-    else:
-        sentences.append("No significant fit was found.")
+    sentences, height = [_headline(found, status, count, fields)], fields["height"]
     if fields["coef"] is None:
-        if fields["dependencies"]:
-            sentences.append(_dependence(found, fields["dependencies"]))
-        if found.partial:
-            sentences.append("Only some of the coefficients look rational; real= frees the others.")
-        if found.solution is not None and not problem.allowed.admits(found.solution) and not count:
-            sentences.append(
-                "A vector outside the given bounds or denominators fits: try without them."
-            )
+        sentences += _obstacles(found, status, fields)
     if rows := fields["suspect_rows"]:
         named = f"row {rows[0]}" if len(rows) == 1 else "rows " + ", ".join(map(str, rows[:10]))
         sentences.append(
             f"All rows but {named}{', ...' * (len(rows) > 10)} fit: check the data there."
         )
-    elif fields["coef"] is None and not count and _is_ordinary(found):
-        sentences.append(
-            "These look like ordinary noisy data, for which least_squares ranks the best vectors."
-        )
-    if fields["height"] and (advice is None or advice.height > fields["height"]):
-        other = "other vector" if fields["coef"] else "vector"
-        sentences.append(f"Proved: no {other} of height up to {_rough(fields['height'])} fits.")
+    if height and fields["coef"] and found.solution:
+        if height >= max(found.solution.denominator, *map(abs, found.solution.numerators)):
+            sentences.append(f"Proved: no other vector of height up to {_rough(height)} fits.")
+    elif height and (advice is None or advice.height > height):
+        sentences.append(f"Proved: no vector of height up to {_rough(height)} fits.")
     if advice is not None and not rows:
         sentences.append(
-            f"For numerators up to {_rough(advice.height)}, about"
-            f" {_count(advice.digits, 'more digit')} in each row,"
-            f" or {_count(advice.rows, 'more row')}, should do."
+            f"For numerators up to {_rough(advice.height)}, about {_count(advice.digits, 'more digit')}"
+            f" in each row, or {_count(advice.rows, 'more row')}, should do."
         )
+        may_be_noisy = not (found.problem.errors_declared or found.problem.equations.is_exact)
+        if may_be_noisy and advice.height > _LARGE_HEIGHT:
+            sentences.append(
+                "If the answer should be far simpler, a column is missing or the data are"
+                " noisier than their digits: give noise= or sigma=."
+            )
     return " ".join(sentences)
 
 

@@ -189,7 +189,7 @@ class Search:
                 self.judge(found, self.embedding.row(row), basis.lengths[row], row)
 
     def chance(self, vector: Vector, length: float) -> float:
-        """log2 of the chance that the lattice has a vector so short, given one outside its basis."""
+        """log2 of the chance of so short a vector, for one that is no row of the basis."""
         length = max(length, self.embedding.error_length(vector))
         return chance_outside(self.rest, length, self.embedding.cell, not self.has_passengers)
 

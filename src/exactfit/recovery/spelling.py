@@ -26,6 +26,7 @@ from exactfit.recovery.problem import pose
 from exactfit.recovery.routes import attempt
 
 _MAX_GENERATORS = 64
+_DECIMAL = r"[-+]?\d*\.?\d+(e[-+]?\d{1,4})?"
 _SHORT_DIGITS = 9  # an item such as 0.25 is meant exactly
 _SPARE_DIGITS = 40  # by which a symbolic item is more precise than the data
 
@@ -42,15 +43,19 @@ def read_alphabet(alphabet: Any, y: Data, exact: bool) -> tuple[list[Any], Data]
     if isinstance(alphabet, Set):
         items.sort(key=str)
 
+    def as_ratio(part: re.Match[str]) -> str:
+        return f"{int(part[1] + part[2])}/{10 ** len(part[2])}"
+
     def evaluated(item: Any) -> Any:
         if library_of(item) == "sympy" and getattr(item, "is_number", False) and not item.is_Number:
             bits = max(abs(part.numerators).max().bit_length() for part in parts(y))
             return item.evalf(int(bits / limits.BITS_PER_DIGIT) + _SPARE_DIGITS)
-        is_decimal = isinstance(item, str | float | Decimal) and re.fullmatch(
-            r"[-+]?\d*\.?\d+([eE][-+]?\d{1,4})?", str(item)
-        )
-        if is_decimal and (exact or has_short_repr([str(item).lower()], _SHORT_DIGITS)):
-            return as_fraction(item, "alphabet")
+        text = str(item).lower()
+        if isinstance(item, str | float | Decimal) and re.fullmatch(_DECIMAL, text):
+            if exact or has_short_repr([text], _SHORT_DIGITS):
+                return as_fraction(item, "alphabet")
+        elif isinstance(item, str) and re.search("[ij]", text):  # make each short part a ratio
+            return re.sub(r"(?<![\d.])(\d*)\.(\d{1,6})(?![\dedq])", as_ratio, item, flags=re.I)
         return item
 
     columns = [[evaluated(item)] for item in items]

@@ -68,6 +68,8 @@ def evidence(found: Findings, vector: Vector) -> dict[str, Any]:
 def to_fit(found: Findings) -> Fit:
     problem = found.problem
     status, vectors = decide(found)
+    if status is Status.INSUFFICIENT and found.suspect_rows:
+        vectors = []  # whatever fits a corrupt row too is an accident
     candidates = tuple(vector.fractions() for vector in vectors[: problem.max_candidates])
     answered = status in (Status.UNIQUE, Status.LIKELY, Status.NOISY)
     advice = None if answered or found.complete else messages.advise(found)
