@@ -213,5 +213,11 @@ def test_subset_sum_names_its_weights_and_says_plainly_that_none_adds_up():
 def test_short_complex_decimals_in_an_alphabet_are_exact():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(2, 6)) + 1j * rng.normal(size=(2, 6))
-    fit = exactfit.solve(X, X @ (np.array([1, 1j, -1, 1j, 1j, 1]) + 0.5), alphabet=["1.5", "0.5+1i", "-0.5"])
+    fit = solve(X, X @ (np.array([1, 1j, -1, 1j, 1j, 1]) + 0.5), alphabet=["1.5", "0.5+1i", "-0.5"])
     assert fit.coef == ("1.5", "0.5+1i", "-0.5", "0.5+1i", "0.5+1i", "1.5")
+
+
+def test_a_rewritten_problem_accepts_only_what_fits_the_original():
+    assert solve([["[10 +/- 1]"]], ["12"], alphabet=[-1, 1], noise=0).status == "none"
+    assert phase_retrieval([[3]], [1], noise=1, denominator=1, bounds=(1, 1)).status == "none"
+    assert phase_retrieval([["[1 +/- 3]"]], [1], denominator=1, bounds=(1, 1)).coef == (1,)

@@ -103,3 +103,20 @@ def test_a_residual_exactly_at_the_noise_bound_fits():
     for X in (np.array([[8.0]]), [[8]]):
         assert solve(X, [25], noise=1, **BOX).coef == (3,)
         assert solve(X, [25], noise=1 - Fraction(1, 10**30), **BOX).status == "none"
+
+
+def test_near_misses_among_dependent_columns_are_not_counted_as_fits():
+    a, b = 10**30 + 57, 7**35
+    fit = solve([[a, b, a + b]], [3 * a + 2 * b + 1], denominator=1, bounds=(0, 5))
+    assert (fit.status, fit.candidates) == ("none", ())
+
+
+def test_bounds_of_hundreds_of_bits_lose_no_solution():
+    w, wide = 1500001, 2**260 + 1
+    fit = solve([[w, wide]], [w * wide], denominator=1, bounds=(0, [wide, w]))
+    assert (fit.status, set(fit.candidates)) == ("ambiguous", {(wide, 0), (0, w)})
+
+
+def test_errors_far_above_the_values():
+    X, y = [["5.8157e-178", "0.0000e+00"], ["0.0000e+00"] * 2], ["5.8157e-178", "0.0000e+00"]
+    assert solve(X, y, denominator=1, bounds=(-2, 11)).status == "ambiguous"

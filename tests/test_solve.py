@@ -223,3 +223,8 @@ def test_a_fit_is_immutable_and_pickles():
 def test_bad_input_names_the_place(arguments, words):
     with pytest.raises(InputError, match=words):
         solve(**({"X": [[1.5, 2.5]], "y": [1.25]} | arguments))
+
+
+def test_a_dict_of_numbers_is_one_sample():
+    fit = solve({"pi": math.pi, "e": math.e}, math.pi + 2 * math.e)
+    assert fit.formula() == "y = pi + 2*e"

@@ -60,6 +60,12 @@ class Certificate:
 def certificate(basis: Basis, passenger: int | None = None) -> Certificate | None:
     """A certificate for the basis as it stands, if it is reduced well enough to have one."""
     chosen = [*range(basis.rank), *([] if passenger is None else [basis.rank + passenger])]
+    cut = basis.exponents[chosen]  # the floats lack what lies below 2^cut in each column
+    if (
+        cut.any()
+        and (cut + np.log2(basis.weights.sum()) > basis.lengths[chosen] - 53)[cut > 0].any()
+    ):
+        return None
     exponents = np.ceil(basis.lengths[chosen]).astype(np.int64)
     rows = np.ldexp(basis.floats[chosen], (basis.exponents[chosen] - exponents)[:, None])
     if passenger is not None:

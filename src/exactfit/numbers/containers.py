@@ -21,8 +21,9 @@ class Frame(NamedTuple):
 
 def as_frame(obj: Any, name: str) -> Frame | None:
     """The columns of a pandas or Polars frame, a dict or a structured array; else None."""
-    if isinstance(obj, Mapping):
-        labels, columns = list(obj), list(obj.values())
+    if isinstance(obj, Mapping) and library_of(obj) != "scipy":
+        labels = list(obj)
+        columns = [column if is_container(column) else [column] for column in obj.values()]
     elif isinstance(obj, np.ndarray) and obj.dtype.names:
         labels, columns = list(obj.dtype.names), [obj[field] for field in obj.dtype.names]
     elif hasattr(obj, "iloc") and hasattr(obj, "columns"):

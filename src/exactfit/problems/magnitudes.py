@@ -33,7 +33,8 @@ def with_signs(X: Data, m: Data, allowed: Allowed) -> Iterator[tuple[Problem, bo
     rows, p = X.real.shape
     sizes, radii = arithmetic.sizes(m)[:, 0], arithmetic.radii(m)[:, 0]
     signed = sizes > radii  # the other rows say only that X b is about zero
-    m = arithmetic.widened(m, extra=np.where(signed, 0, 2 * sizes)[:, None])
+    m = product(m, exact_table(signed.astype(int)[:, None].tolist()))
+    m = arithmetic.widened(m, extra=np.where(signed, 0, sizes + radii)[:, None])
     precision = [log2(size) - log2(radius) for size, radius in zip(sizes, radii, strict=True)]
     order = np.argsort(-np.where(signed, np.round(np.array(precision) / 8), -np.inf), kind="stable")
     both = pose(X, hstack([m, product(m, exact_table([[-1]]))])).equations

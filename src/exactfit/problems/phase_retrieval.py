@@ -165,6 +165,9 @@ def _by_signs(X: Data, m: Data, asked: Problem, letters: Alphabet | None, effort
     for problem, is_last in with_signs(X, m, allowed):
         problem = _as_asked(problem, asked, names)
         found = investigate(problem, effort) if is_last else attempt(problem, effort, work=0)
+        # Where errors let both signs of a row fit, one b comes up more than once.
+        ordered = sorted(found.fitting, key=lambda v: (v == found.solution, v.complexity()))
+        found.fitting = set({_either_sign(unknowns(v))[0]: v for v in ordered}.values())
         status, vectors = decide(found)
         if found.complete or found.timed_out or status is Status.LIKELY:
             break

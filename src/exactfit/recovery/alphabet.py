@@ -65,6 +65,7 @@ def solve_in_alphabet(X: Data, y: Data, effort: Effort, alphabet: Any, **options
     if problem.intercept:
         X = hstack([X, Data(exact_floats(np.ones((rows, 1))))])
     origin = take(values, columns=[int(arithmetic.sizes(values).argmin())])
+    is_real_and_exact = values.imaginary is None and values.real.is_exact
     errors = {name: options.get(name) for name in ("noise", "sigma")}
 
     def search(spelling: Spelling, run: Callable[[Problem, Effort], Findings]) -> Fit:
@@ -73,9 +74,14 @@ def solve_in_alphabet(X: Data, y: Data, effort: Effort, alphabet: Any, **options
         def read(vector: Vector) -> list[Any]:
             return [positions.get(word) for word in spelling.split(vector.numerators)]
 
+        def fits(vector: Vector) -> bool:
+            numbers = Vector.from_fractions([letters.numbers[k] for k in read(vector)])
+            return bool(problem.equations.misfit(*numbers).fits.all())
+
         spelt = _spelt(problem, X, y, spelling, errors)
         allowed = replace(spelt.allowed, accept=lambda vector: letters.admits(read(vector)))
-        found = run(replace(spelt, allowed=allowed), effort)
+        spelt = replace(spelt, allowed=allowed, confirm=fits if is_real_and_exact else None)
+        found = run(spelt, effort)
         fit = restated(found, problem, lambda vector: [letters.items[k] for k in read(vector)])
         return replace(fit, dependencies=_among_columns(fit, problem, spelling))
 

@@ -68,7 +68,10 @@ class Findings:
 
     def offer(self, vector: Vector) -> None:
         """Keep the vector among `fitting` if it is allowed and fits."""
-        if vector not in self.fitting and self.problem.allowed.admits(vector) and self.fits(vector):
+        problem = self.problem
+        if vector in self.fitting or not (problem.allowed.admits(vector) and self.fits(vector)):
+            return
+        if problem.confirm is None or problem.confirm(vector):
             self.fitting.add(vector)
 
     def chance_of(self, vector: Vector, in_lattice: float) -> float:

@@ -42,8 +42,8 @@ class Fit:
         residual: The largest ``|y - X b|`` for the first candidate.
         row_digits: For each row, the leading digits on which y and ``X b`` agree (inf: all).
         chance: An estimate from above of the probability of so good a fit by accident.
-        height: Proved: no other vector fits whose numerators and common denominator are all
-            at most this in size.
+        height: Proved: no other allowed vector fits whose numerators and common denominator
+            are all at most this in size.
         digits_needed: About how many more digits in every row should settle the problem.
         rows_needed: About how many more rows should settle it.
         held_out_rows: How many rows the search never saw and the result fits all the same.
@@ -110,7 +110,9 @@ class Fit:
         return json.dumps(formats.as_record(self))
 
     def predict(self, X: Any) -> tuple[Any, ...]:
-        """``X b`` for new rows, taken as exact: a Fraction each, or a pair if X is complex.
+        """``X b`` for new rows, taken as exact: a Fraction each, or a pair if it is complex.
+
+        Symbolic items of an alphabet give SymPy expressions.
 
         Columns that have the fit's names are found by name. Leave out the intercept's.
 

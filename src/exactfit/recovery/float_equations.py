@@ -98,10 +98,12 @@ class FloatEquations(Equations):
 
     @cached_property
     def x_errors(self) -> Floats:  # type: ignore[override]
-        X, exponents = self.X, self._row_exponents
+        X = self.X
         summation = TYPICAL_SUMMATION * math.sqrt(self.unknowns) * self.Y.roundoff.max(initial=0)
         errors = np.abs(X.values) * (TYPICAL_SHARE * X.relative + summation)
-        errors = np.ldexp(errors + TYPICAL_SHARE * X.absolute, -exponents[:, None])
+        errors += TYPICAL_SHARE * X.absolute
+        exponents = np.frexp(errors.max(axis=1))[1]
+        errors = np.ldexp(errors, -exponents[:, None])
         return np.log2(np.einsum("ij,ij->i", errors, errors)) / 2 + exponents
 
     @cached_property

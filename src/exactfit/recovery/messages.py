@@ -94,7 +94,8 @@ def _headline(found: Findings, status: Status, count: int, fields: dict[str, Any
         )
     if status is Status.AMBIGUOUS:
         exactly = f"Exactly {count:,}" if found.complete else "Several"
-        return f"{exactly} allowed vectors fit; the simplest found comes first."
+        verb = "fit" if found.fitting else "fit, if the data are noisier than their digits"
+        return f"{exactly} allowed vectors {verb}; the simplest found comes first."
     if status is Status.NONE:
         return "It is proved that no allowed coefficients fit; least_squares finds the closest."
     if status is Status.TIMEOUT:
@@ -133,13 +134,18 @@ def explain(
         )
     if height and fields["coef"] and found.solution:
         if height >= max(found.solution.denominator, *map(abs, found.solution.numerators)):
-            sentences.append(f"Proved: no other vector of height up to {_rough(height)} fits.")
+            sentences.append(
+                f"Proved: no other allowed vector of height up to {_rough(height)} fits."
+            )
     elif height and (advice is None or advice.height > height):
-        sentences.append(f"Proved: no vector of height up to {_rough(height)} fits.")
-    if advice is not None and not rows:
+        sentences.append(f"Proved: no allowed vector of height up to {_rough(height)} fits.")
+    if advice is not None and not rows and _is_ordinary(found):
+        sentences.append(f"More digits cannot help; about {_count(advice.rows, 'more row')} may.")
+    elif advice is not None and not rows:
         sentences.append(
-            f"For numerators up to {_rough(advice.height)}, about {_count(advice.digits, 'more digit')}"
-            f" in each row, or {_count(advice.rows, 'more row')}, should do."
+            f"For numerators up to {_rough(advice.height)}, about"
+            f" {_count(advice.digits, 'more digit')} in each row,"
+            f" or {_count(advice.rows, 'more row')}, should do."
         )
         may_be_noisy = not (found.problem.errors_declared or found.problem.equations.is_exact)
         if may_be_noisy and advice.height > _LARGE_HEIGHT:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -15,7 +16,7 @@ from exactfit.numbers.containers import is_container
 from exactfit.numbers.convert import as_fraction, as_vector
 from exactfit.numbers.matrix import Data, Matrix
 from exactfit.numbers.stacking import exact_floats, hstack, vstack
-from exactfit.recovery.allowed import Allowed, Side
+from exactfit.recovery.allowed import Allowed, Side, Vector
 from exactfit.recovery.equations import Equations, Noise
 from exactfit.recovery.float_equations import equations_for
 from exactfit.recovery.logarithms import log2
@@ -40,6 +41,7 @@ class Problem:
     intercept: bool = False
     max_candidates: int = 2
     seed: int = 0
+    confirm: Callable[[Vector], bool] | None = None  # the true test, if the equations are looser
 
     def only(self, target: int) -> Problem:
         """The problem of one target alone."""

@@ -43,7 +43,7 @@ def vectors_at(
     floats, exponents, lengths = limbs.approximate(rows, basis.weights)
     search.effort.spend(len(points) * _POINT_WORK * (1 + basis.rank / 8))
     inside = np.ones(len(rows), bool)
-    if extents is not None:
+    if extents is not None and not exponents.any():  # longer rows have lost their low limbs
         inside = (
             np.log2(np.abs(floats[:, : len(extents)])) + exponents[:, None] <= extents + 1e-9
         ).all(axis=1)

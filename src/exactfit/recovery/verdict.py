@@ -23,9 +23,10 @@ def decide(found: Findings) -> tuple[Status, list[Vector]]:
     if found.near is not None and not significant and not found.timed_out:
         if not found.dependencies:
             return Status.NOISY, [found.near]
-        return Status.AMBIGUOUS, sorted(
-            family(found, found.near, found.dependencies), key=Vector.complexity
-        )
+        if not (found.complete or fitting):
+            members = family(found, found.near, found.dependencies)
+            status = Status.AMBIGUOUS if len(members) > 1 else Status.INSUFFICIENT
+            return status, sorted(members, key=Vector.complexity) if len(members) > 1 else []
     if found.complete and len(fitting) < 2:
         return (Status.UNIQUE if fitting else Status.NONE), fitting
     if found.complete:
@@ -37,10 +38,8 @@ def decide(found: Findings) -> tuple[Status, list[Vector]]:
         for vector in family(found, start, relations):
             found.offer(vector)
         fitting = sorted(found.fitting, key=Vector.complexity)
-        if len(fitting) > 1 or (fitting and found.dependencies):
-            return (
-                Status.TIMEOUT if found.timed_out and not found.dependencies else Status.AMBIGUOUS
-            ), fitting
+        if (fitting and found.dependencies) or (len(fitting) > 1 and not found.timed_out):
+            return Status.AMBIGUOUS, fitting
     if allowed.is_boxed and len(fitting) > 1:
         return Status.AMBIGUOUS, fitting
     return (Status.TIMEOUT if found.timed_out else Status.INSUFFICIENT), fitting
@@ -90,7 +89,9 @@ def to_fit(found: Findings) -> Fit:
         columns=problem.columns,
         target=problem.targets[found.target],
         intercept=problem.intercept,
-        height=None if status in (Status.AMBIGUOUS, Status.NOISY) else found.height,
+        height=None
+        if found.complete or status in (Status.AMBIGUOUS, Status.NOISY)
+        else found.height,
         digits_needed=advice and advice.digits,
         rows_needed=advice and advice.rows,
         held_out_rows=found.held_out_rows if answered else 0,
