@@ -2,6 +2,8 @@
 
 import multiprocessing
 import random
+import subprocess
+import sys
 import tempfile
 import time
 from argparse import Namespace
@@ -87,12 +89,27 @@ def in_new_process(reader: Callable[[Path], dict[str, float]], path: Path) -> di
     return {key: median(run[key] for run in runs) for key in runs[0]} | recovered
 
 
+def whole_programs(path: Path) -> dict[str, float]:
+    """Median seconds from start to exit, imports included."""
+
+    def seconds(*arguments: str) -> float:
+        start = time.perf_counter()
+        subprocess.run([sys.executable, *arguments, path], check=True, capture_output=True)
+        return time.perf_counter() - start
+
+    programs = {
+        "pandas_program_seconds": ("-c", "import sys, pandas; pandas.read_csv(sys.argv[1])"),
+        "command_seconds": ("-m", "exactfit", "solve"),
+    }
+    return {key: median(seconds(*call) for _ in range(RUNS)) for key, call in programs.items()}
+
+
 def main(options: Namespace) -> list[dict[str, Any]]:
     print_header(
         f"Reading a CSV file of {len(COEFFICIENTS) + 1} columns (pandas keeps 16 digits)",
         ["Cells", "MB", "pandas", "Read", "Solve", "Both / pandas", "Peak MB (pandas)", "Result"],
     )
-    results = []
+    results, programs = [], {}
     with tempfile.TemporaryDirectory() as folder:
         for kind in select(KINDS, options.cases):
             path = Path(folder, kind)
@@ -111,5 +128,14 @@ def main(options: Namespace) -> list[dict[str, Any]]:
                     ]
                 )
                 results.append({"kind": kind, "file_megabytes": megabytes, **run})
+            programs[kind] = whole_programs(path)
+            results[-1] |= programs[kind]
             path.unlink()
+    print_header(
+        f"Whole programs on {MEGABYTES[-1]} MB, imports included",
+        ["Cells", "pandas", "exactfit solve", "Ratio"],
+    )
+    for kind, times in programs.items():
+        theirs, ours = times.values()
+        print_row([kind, duration(theirs), duration(ours), f"{ours / theirs:.1f}x"])
     return results

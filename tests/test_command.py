@@ -159,6 +159,23 @@ def test_help_and_bad_input_do_not_wait_for_the_compiler(arguments):
     assert "numba" not in done.stderr
 
 
+def test_compiling_is_announced_once_and_loading_is_not(tmp_path):
+    (tmp_path / "tiny.py").write_text(
+        "from exactfit.lattice.compiling import kernel\n"
+        "@kernel\ndef half(x: float): return x / 2\n"
+        "@kernel\ndef twice(x: float): return x * 2\n"
+    )
+    script = (
+        "from exactfit.cli import app, main\n"
+        "app.app.command('tiny')(lambda: __import__('tiny').half(1.0) and None)\n"
+        "main(['tiny'])"
+    )
+    options = {"cwd": tmp_path, "capture_output": True, "text": True, "check": True}
+    first, second = (subprocess.run([sys.executable, "-c", script], **options) for _ in range(2))
+    assert first.stderr.count("exactfit: compiling") == 1
+    assert first.stdout == second.stdout == second.stderr == ""
+
+
 def test_a_closed_pipe_leaves_no_traceback():
     pipe = subprocess.PIPE
     with subprocess.Popen([*COMMAND, "solve", DEMO, "-q"], stdout=pipe, stderr=pipe) as process:

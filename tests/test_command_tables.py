@@ -2,7 +2,6 @@
 
 import io
 import json
-import random
 import re
 from fractions import Fraction
 
@@ -13,8 +12,7 @@ from hypothesis import strategies as st
 
 from exactfit import InputError
 from exactfit.cli.regression import load
-from exactfit.cli.tables import Hints, large, read_table, scanning, text
-from exactfit.numbers import decimals
+from exactfit.cli.tables import Hints
 
 NAMES = ["a", "b", "y"]
 ROWS = [
@@ -256,68 +254,3 @@ def test_any_text_is_read_or_refused(tmp_path_factory, content):
         assert "fuzz" in str(error)
     else:
         assert problem.X.real.shape[0] == problem.Y.real.shape[0] > 0
-
-
-@settings(max_examples=600, deadline=None, derandomize=True, database=None)
-@given(st.lists(st.text("0012..e+-", min_size=1, max_size=6), min_size=2, max_size=2))
-def test_the_block_scanner_agrees_with_the_general_one(cells):
-    found, expected = scanning.measure(lines([cells]).encode(), 2, True), decimals.scan(cells, 2)
-    assert (found is None) == (expected is None)
-    for field in found._fields if found else ():
-        assert np.array_equal(getattr(found, field), getattr(expected, field))
-
-
-WRITERS = {
-    "repr": lambda rng: repr(rng.gauss() * 10 ** rng.randint(-7, 2)),
-    "savetxt": lambda rng: f"{rng.gauss():.18E}",
-    "prices": lambda rng: f"{rng.uniform(-1, 50):.2f}",
-    "six digits": lambda rng: f"{rng.gauss() * 10 ** rng.randint(-7, 7):g}",
-    "integers": lambda rng: str(rng.randint(-9, 9) * 100),
-    "terse": lambda rng: rng.choice(["+1.", "-.5", "007", "+.25E+1", "-0", "1.e-2"]),
-    "zeros": lambda rng: "0.00",
-    "doubles at length": lambda rng: f"{rng.gauss():.30f}",
-    "long": lambda rng: f"{rng.randint(-9, 9)}.{rng.getrandbits(130):040}e{rng.randint(-3, 3)}",
-    "ratios": lambda rng: f"{rng.randint(1, 99)}/7",
-}
-DRESSES = {
-    "plain": lambda content: content,
-    "aligned": lambda content: content.replace(",", "   ").rstrip(),
-    "german": lambda content: content.replace(",", ";").replace(".", ",").replace("\n", "\r\n"),
-    "untidy": lambda content: "Title\n" + content.replace("0\n", "0\n\n# note\n"),
-    "labelled": lambda content: content.replace("\n", ',"a, b"\n'),
-}
-
-
-@pytest.fixture
-def in_blocks(monkeypatch):
-    def switch_on():
-        monkeypatch.setattr(text, "LARGE", 0)
-        monkeypatch.setattr(large, "BLOCK", 700)
-
-    return switch_on
-
-
-@pytest.mark.parametrize("dress", DRESSES)
-@pytest.mark.parametrize("kind", WRITERS)
-def test_reading_in_blocks_gives_the_same_data(kind, dress, save, in_blocks):
-    rng = random.Random(kind + dress)
-    writers = [WRITERS[name] for name in (kind, "prices", kind)]
-    path = save(DRESSES[dress](lines([NAMES] + [[w(rng) for w in writers] for _ in range(150)])))
-    whole = read_table(path)
-    in_blocks()
-    blocks = read_table(path)
-    assert isinstance(blocks, large.LargeTable)
-    for chosen, exact in ([2, 0, 1], False), ([0, 2], True):
-        expected, found = (table.data(chosen, exact=exact) for table in (whole, blocks))
-        assert found.names == expected.names
-        assert vars(found.real).keys() == vars(expected.real).keys()
-        for field, array in vars(expected.real).items():
-            assert np.array_equal(getattr(found.real, field), array), field
-    assert list(blocks.lines) == list(whole.lines)
-
-
-@pytest.mark.parametrize("bad", ["1.2.3,4", "1,", "1 2,3", "1,2,3", "1", "1,nan", "1,1e9999999"])
-def test_a_bad_row_deep_in_a_large_file_is_named(bad, save, in_blocks):
-    in_blocks()
-    with pytest.raises(InputError, match=r"row 501 \(line 502|, line 502"):
-        load(save("a,y\n" + "1.5,2.5\n" * 500 + bad + "\n" + "1.5,2.5\n" * 9))

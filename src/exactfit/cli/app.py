@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from exactfit.cli import least_squares, plan, relation, reproduce, solve
+from exactfit.cli import least_squares, plan, relation, reproduce, solve, starting
 
 app = typer.Typer(
     add_completion=False,
@@ -25,11 +25,14 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def _root(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
     """Find the exact integer or rational coefficients of y = X b from a few precise samples."""
+    context.with_resource(starting.rare_collections())
+    context.with_resource(starting.CompilingNotice())
 
 
 app.command("solve")(solve.command)

@@ -133,8 +133,8 @@ def _read(
     left: Table, xs: list[int], right: Table, ys: list[int], exact: bool
 ) -> tuple[Data, Data]:
     if left is right:
-        both = left.data(xs + ys, exact=exact)
-        return _part(both, slice(len(xs))), _part(both, slice(len(xs), None))
+        X, Y = left.parts([xs, ys], exact=exact)
+        return X, Y
     X = left.data(xs, exact=exact, like=right.data(ys, exact=exact))
     Y = right.data(ys, exact=exact, like=X)
     if X.real.shape[0] != Y.real.shape[0]:
@@ -142,8 +142,3 @@ def _read(
             f"{left.source} has {X.real.shape[0]} rows, but {right.source} has {Y.real.shape[0]}"
         )
     return X, Y
-
-
-def _part(data: Data, columns: slice) -> Data:
-    imaginary = data.imaginary and data.imaginary.take(columns=columns)
-    return Data(data.real.take(columns=columns), imaginary, data.names and data.names[columns])

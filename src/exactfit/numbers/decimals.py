@@ -177,16 +177,20 @@ def rational_matrix(
     believed, finest, double, exact = np.array(precisions).T
     # A double's ulp is rounded up to the unit, so it gets a spare place.
     unit = np.minimum(np.minimum(finest - double, exponents.min(0)), 0)
-    shifts = np.where(digits > 0, exponents - unit, 0)
-    widths = np.maximum(shifts + digits, finest - unit)
+    shifts = (exponents - unit) * (digits > 0)
+    lengths = shifts + digits
+    widths = np.maximum(lengths, finest - unit)
     widest = divmod(int(widths.argmax()), widths.shape[1])
     limits.check_total_digits(int(widths.sum() - unit.sum()), place(*widest))
 
     numerators = mantissas * _powers_of_ten(shifts) if shifts.any() else mantissas
-    places = np.where(exact, 0, np.maximum(shifts + digits - believed, finest - unit))
-    if not double.any() and (places == places[0]).all():
-        places = places[:1]
-    radii = _powers_of_ten(places)
+
+    def last_places(lengths: Counts) -> Counts:
+        return np.where(exact, 0, np.maximum(lengths - believed, finest - unit))
+
+    least, most = last_places(np.array([lengths.min(0), lengths.max(0)]))
+    is_even = not double.any() and (least == most).all()
+    radii = _powers_of_ten(most[None, :] if is_even else last_places(lengths))
     radii[:, exact > 0] = 0
     if double.any():
         radii[:, double > 0] += (abs(numerators[:, double > 0]) >> (DOUBLE_BITS - 1)) + 1

@@ -1,132 +1,205 @@
-"""Where the digits of plain decimals lie in a block of text, found with no object per cell."""
+"""Kernels that read lines of plain decimals with no object per cell. They refuse all else.
 
-from typing import NamedTuple
+Indices in the hot loops are unsigned, which spares Numba's test for a negative one.
+"""
+
+from fractions import Fraction
+from typing import Annotated, TypeAlias
 
 import numpy as np
+from numba import types
 from numpy.typing import NDArray
 
-Positions = NDArray[np.intp]
-Bytes = NDArray[np.uint8]
+from exactfit.lattice.compiling import Counts, Line, kernel, subroutine
+from exactfit.lattice.simd import product_error
+from exactfit.numbers.limits import MAX_DIGITS, MAX_EXPONENT
 
-_NEWLINE, _POINT, _MINUS, _PLUS, _ZERO, _E = b"\n.-+0e"
-_EXPONENT_DIGITS = 5  # the general reader judges longer ones against the limit
+Text: TypeAlias = Annotated[NDArray[np.uint8], types.Array(types.uint8, 1, "C", readonly=True)]
+CountGrid: TypeAlias = Annotated[NDArray[np.int64], types.int64[:, ::1]]
+Limbs: TypeAlias = Annotated[NDArray[np.uint32], types.uint32[:, ::1]]
 
+FAR = 1 << 40  # beyond any exponent
+REFUSED = -1
+LIMB_DIGITS = 9
+SPACED, WIDELY_SPACED = -1, -2  # in place of a delimiter
+START, END, EXPONENT, DIGITS = range(4)  # the fields of a cell
+_DIGITS, _KEPT, _FINEST, _FINEST_KEPT, _TOP, _BOTTOM, _FRACTIONAL, DOUBTFUL = range(8)  # a column's
 
-class Digits(NamedTuple):
-    """For each cell, what `numbers.decimals.Decimals` calls by these names."""
-
-    exponents: Positions
-    digits: Positions
-    kept: Positions
-    whole: NDArray[np.bool_]
-
-
-def tidy(block: bytes, delimiter: str) -> bytes | None:
-    """The block with commas for delimiters; None if it holds more than decimals and spaces."""
-    alphabet = bytearray(256)
-    for old, new in zip(b"0123456789+-.eE \t\n", b"0123456789+-.ee  \n", strict=True):
-        alphabet[old] = new
-    if delimiter.strip(" "):
-        alphabet[ord(delimiter)] = ord(",")
-    block = block.translate(alphabet)
-    return None if b"\0" in block else block
-
-
-def measure(block: bytes, width: int, delimited: bool) -> Digits | None:
-    """Measure tidy lines; None unless each holds `width` plain decimals.
-
-    >>> measure(b"-0.01250, 3e2\\n", 2, delimited=True).digits
-    array([[4, 1]])
-    """
-    text = np.frombuffer(b"\n" + block, np.uint8)
-    inside = (text > _PLUS - 1) & (text != ord(","))
-    edges = np.flatnonzero(inside[1:] != inside[:-1]) + 1
-    starts, ends = edges[::2].copy(), edges[1::2].copy()
-    if not _is_rectangle(text, starts, ends, width, delimited):
-        return None
-    letters = _one_in_each(text, _E, starts, ends) if b"e" in block else ends
-    points = _one_in_each(text, _POINT, starts, ends)
-    if letters is None or points is None:
-        return None
-    pointed, marked = points < ends, letters < ends
-    signed = _is_sign(text[starts])
-    powers = _powers(text, letters, ends, marked)
-    signs = np.count_nonzero(signed) + np.count_nonzero(_is_sign(text[letters[marked] + 1]))
-    if (
-        powers is None
-        or signs != np.count_nonzero(_is_sign(text))
-        or (pointed & (points > letters)).any()
-        or (letters - starts - signed - pointed < 1).any()
-    ):
-        return None
-    first = _skip_zeros(text, starts + signed, 1)
-    last = _skip_zeros(text, letters - 1, -1)
-    after = pointed & (points > first)
-    digits = letters - first - after
-    kept = (last + 1 - first - (after & (points < last))) * (digits > 0)
-    exponents = powers - (letters - points - 1) * pointed
-    counts = [part.reshape(-1, width) for part in (exponents, digits, kept)]
-    return Digits(counts[0], counts[1], counts[2], (~pointed & ~marked).reshape(-1, width))
+_NEWLINE, _SPACE, _TAB, _QUOTE, _MINUS, _PLUS, _ZERO, _E, _SLASH = b'\n \t"-+0e/'
+_HASH, _PERCENT, _BANG = b"#%!"
+_LOWER_CASE = 32
+_WORD_DIGITS, _EXPONENT_DIGITS = 19, 6
+_REACH = 270  # up to this power of ten, no term in `_nearest_double` underflows or overflows
+_MARGIN = 2.0**-96  # the terms dropped and rounded there come to less than 2^-102 of the value
+_TENS = np.array(
+    [
+        (float(power), float(power - Fraction(float(power))))
+        for power in (Fraction(10) ** exponent for exponent in range(-_REACH, _REACH + 1))
+    ]
+)
+_TEN = np.uint64(10)
 
 
-def _is_sign(characters: Bytes) -> NDArray[np.bool_]:
-    return (characters == _MINUS) | (characters == _PLUS)
-
-
-def _is_rectangle(
-    text: Bytes, starts: Positions, ends: Positions, width: int, delimited: bool
-) -> bool:
-    newlines = text == _NEWLINE
-    breaks = np.flatnonzero(newlines | (text == ord(",")) if delimited else newlines)
-    step = 1 if delimited else width
-    return bool(
-        len(starts) == (len(breaks) - 1) * step == (np.count_nonzero(newlines) - 1) * width
-        and (starts[::step] > breaks[:-1]).all()
-        and (ends[step - 1 :: step] <= breaks[1:]).all()
-        and newlines[breaks[:: width // step]].all()
+@subroutine
+def _nearest_double(mantissa: np.uint64, exponent: int) -> float:
+    """``mantissa * 10**exponent`` correctly rounded, or NaN if double-double leaves a doubt."""
+    if abs(exponent) > _REACH:
+        return np.nan
+    high = float(mantissa)
+    low = float(np.int64(mantissa - np.uint64(high)))
+    power, power_low = (
+        _TENS[np.uint64(exponent + _REACH), 0],
+        _TENS[np.uint64(exponent + _REACH), 1],
     )
+    product = high * power
+    rest = product_error(high, power, product) + (high * power_low + low * power)
+    below, above = product + (rest - product * _MARGIN), product + (rest + product * _MARGIN)
+    return below if below == above else np.nan
 
 
-def _one_in_each(
-    text: Bytes, character: int, starts: Positions, ends: Positions
-) -> Positions | None:
-    """Where each cell has the character, or else its end; None if a cell has it twice."""
-    found = np.flatnonzero(text == character)
-    if len(found) == len(ends) and (found >= starts).all() and (found < ends).all():
-        return found
-    cells = np.searchsorted(ends, found)
-    if (cells[1:] == cells[:-1]).any():
-        return None
-    positions = ends.copy()
-    positions[cells] = found
-    return positions
+@subroutine
+def _digit_run(text: Text, at: int, mantissa: np.uint64) -> tuple[int, np.uint64]:
+    """Append digits to a mantissa, modulo 2^64."""
+    while True:
+        digit = np.uint64(text[np.uint64(at)] - _ZERO)
+        if digit >= _TEN:
+            return at, mantissa
+        mantissa = mantissa * _TEN + digit
+        at += 1
 
 
-def _powers(
-    text: Bytes, letters: Positions, ends: Positions, marked: NDArray[np.bool_]
-) -> Positions | None:
-    powers = np.zeros(len(ends), np.intp)
-    if marked.any():
-        signs, stops = text[letters[marked] + 1], ends[marked]
-        lengths = stops - letters[marked] - 1 - _is_sign(signs)
-        if lengths.min() < 1 or lengths.max() > _EXPONENT_DIGITS:
-            return None
-        sizes = sum(
-            (text[stops - 1 - place].astype(np.intp) - _ZERO) * (place < lengths) * 10**place
-            for place in range(lengths.max())
-        )
-        powers[marked] = np.where(signs == _MINUS, -sizes, sizes)
-    return powers
+@subroutine
+def _lift(extremes: CountGrid, slot: int, field: int, value: int) -> None:
+    extremes[np.uint64(slot), field] = max(extremes[np.uint64(slot), field], value)
 
 
-def _skip_zeros(text: Bytes, positions: Positions, step: int) -> Positions:
-    """Move each position past zeros and the point."""
+@subroutine
+def _label_end(text: Text, at: int, closing: int) -> int:
+    """Where a cell that nobody asked for ends, or where it might start a comment or a quote."""
+    while True:
+        byte = text[at]
+        if byte == closing or byte in (_NEWLINE, _QUOTE, _HASH, _PERCENT, _BANG):
+            return at
+        if byte == _SLASH and text[at + 1] == _SLASH:
+            return at
+        at += 1
 
-    def blank(characters: Bytes) -> NDArray[np.bool_]:
-        return (characters == _ZERO) | (characters == _POINT)
 
-    moving = np.flatnonzero(blank(text[positions]))
-    while len(moving):
-        positions[moving] = reached = positions[moving] + step
-        moving = moving[blank(text[reached])]
-    return positions
+@kernel
+def scan(
+    text: Text,
+    delimiter: int,
+    point: int,
+    slots: Counts,
+    extremes: CountGrid,
+    values: Line,
+    places: CountGrid,
+    cells: CountGrid,
+) -> int:
+    """Read lines, the last one ended too, and count them; or return `REFUSED`.
+
+    Args:
+        slots: For each column of the text, its number among those wanted, or -1.
+        extremes: For each slot, the running maxima of the fields of `ColumnDigits` up to `whole`,
+            each turned so that its extreme is a maximum, and whether any of its doubles is NaN.
+        values: Unless empty, gets the nearest doubles, with NaN for those left to `float`.
+        places: For each slot, where its first double goes, and the step to its next.
+        cells: Unless empty, gets for each cell the start and the end of its sign and digits, its
+            exponent, and its count of significant digits.
+    """
+    at = row = 0
+    while at < len(text):
+        for column in range(len(slots)):
+            slot, gap = slots[column], at
+            while text[np.uint64(at)] == _SPACE or (delimiter < 0 and text[np.uint64(at)] == _TAB):
+                at += 1
+            if delimiter < 0 < column and at - gap < -delimiter and text[gap] != _TAB:
+                return REFUSED
+            quoted = delimiter > 0 and text[np.uint64(at)] == _QUOTE
+            if quoted:
+                at += 1
+
+            if slot < 0 < delimiter:
+                at = _label_end(text, at, _QUOTE if quoted else delimiter)
+            else:
+                start, negative = at, text[np.uint64(at)] == _MINUS
+                first = at + (negative | (text[np.uint64(at)] == _PLUS))
+                at, mantissa = _digit_run(text, first, np.uint64(0))
+                mark = at
+                pointed = text[np.uint64(at)] == point
+                if pointed:
+                    at, mantissa = _digit_run(text, at + 1, mantissa)
+                end, exponent = at, mark + pointed - at
+                if not 0 < end - first - pointed <= MAX_DIGITS:
+                    return REFUSED
+                if text[np.uint64(at)] | _LOWER_CASE == _E:
+                    sign = text[at + 1]
+                    unsigned = at + 1 + ((sign == _MINUS) | (sign == _PLUS))
+                    at, power = _digit_run(text, unsigned, np.uint64(0))
+                    if not 0 < at - unsigned <= _EXPONENT_DIGITS or power > MAX_EXPONENT:
+                        return REFUSED
+                    exponent += -np.int64(power) if sign == _MINUS else np.int64(power)
+
+                if slot >= 0:
+                    while first < end and text[np.uint64(first)] in (_ZERO, point):
+                        first += 1
+                    digits = end - first - (pointed & (first < mark))
+                    if digits:
+                        last = end - 1
+                        while text[np.uint64(last)] in (_ZERO, point):
+                            last -= 1
+                        kept = last + 1 - first - ((first < mark) & (mark < last))
+                        _lift(extremes, slot, _KEPT, kept)
+                        _lift(extremes, slot, _FINEST_KEPT, kept - digits - exponent)
+                        _lift(extremes, slot, _TOP, exponent + digits)
+                        _lift(extremes, slot, _BOTTOM, -exponent - digits)
+                    _lift(extremes, slot, _DIGITS, digits)
+                    _lift(extremes, slot, _FINEST, -exponent)
+                    _lift(extremes, slot, _FRACTIONAL, np.int64(at > mark))
+                    if len(values):
+                        size = np.nan
+                        if digits <= _WORD_DIGITS:
+                            size = _nearest_double(mantissa, exponent)
+                        _lift(extremes, slot, DOUBTFUL, np.int64(np.isnan(size)))
+                        place = places[slot, 0] + row * places[slot, 1]
+                        values[np.uint64(place)] = size * (1 - 2 * negative)
+                    if len(cells):
+                        cell = np.uint64(row * len(extremes) + slot)
+                        cells[cell, START], cells[cell, END] = start, end
+                        cells[cell, EXPONENT], cells[cell, DIGITS] = exponent, digits
+
+            if quoted:
+                if text[at] != _QUOTE:
+                    return REFUSED
+                at += 1
+            is_last = column == len(slots) - 1
+            if delimiter > 0 or is_last:
+                while text[np.uint64(at)] == _SPACE:
+                    at += 1
+                if text[np.uint64(at)] != (_NEWLINE if is_last else delimiter):
+                    return REFUSED
+                at += 1
+        row += 1
+    return row
+
+
+@kernel
+def to_binary(text: Text, cells: CountGrid, limbs: Limbs) -> None:
+    """Fill rows of zeros with the digits of `cells` in base 2^32, lowest first, where they fit."""
+    for cell in range(len(cells)):
+        if cells[cell, DIGITS] > LIMB_DIGITS * limbs.shape[1]:
+            continue
+        used, end = 0, cells[cell, END]
+        for at in range(cells[cell, START], end, LIMB_DIGITS):
+            carry, scale = np.uint64(0), np.uint64(1)
+            for position in range(at, min(at + LIMB_DIGITS, end)):
+                digit = np.uint64(text[np.uint64(position)] - _ZERO)
+                if digit < _TEN:
+                    carry, scale = carry * _TEN + digit, scale * _TEN
+            for limb in range(used):
+                carry += limbs[cell, limb] * scale
+                limbs[cell, limb] = carry
+                carry >>= np.uint64(32)
+            if carry:
+                limbs[cell, used] = carry
+                used += 1

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from itertools import accumulate, chain, pairwise
+from typing import Any, NamedTuple, TypeAlias
 
 from exactfit.cli.tables.marks import Marks
 from exactfit.numbers.convert import from_columns
 from exactfit.numbers.decimals import Place
 from exactfit.numbers.matrix import Data
+
+Groups: TypeAlias = Sequence[Sequence[int]]  # of columns, none of them twice
 
 
 class Hints(NamedTuple):
@@ -76,6 +79,12 @@ class Table:
             name=self.source,
         )
 
+    def parts(self, groups: Groups, *, exact: bool = False, like: Data | None = None) -> list[Data]:
+        """As `data` on all the groups together, but with a result for each."""
+        whole = self.data(list(chain(*groups)), exact=exact, like=like)
+        ends = accumulate(map(len, groups), initial=0)
+        return [_part(whole, slice(*span)) for span in pairwise(ends)]
+
     def transposed(self) -> Table:
         rows = [list(row) for row in zip(*self.columns, strict=True)]
         return Table(self.source, [""] * len(rows), rows, marks=self.marks, notes=self.notes)
@@ -87,3 +96,8 @@ class Table:
         return lambda row, column: (
             f"{self.source}, {self.row_name(row)}, {self.column_name(chosen[column])}"
         )
+
+
+def _part(data: Data, columns: slice) -> Data:
+    imaginary = data.imaginary and data.imaginary.take(columns=columns)
+    return Data(data.real.take(columns=columns), imaginary, data.names and data.names[columns])

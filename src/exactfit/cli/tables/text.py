@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 from exactfit.cli.tables.cells import is_name
-from exactfit.cli.tables.large import LargeTable
 from exactfit.cli.tables.layout import Layout, build_table, find_layout
 from exactfit.cli.tables.splitting import COMMENT, SPACES, find_delimiter, split_rows
 from exactfit.cli.tables.table import Hints, Table
@@ -27,6 +26,8 @@ def read(text: str, source: str, hints: Hints) -> Table:
     table = build_table(rows, layout, source, hints, "line", semicolons=delimiter == ";")
     if not large:
         return table
+    from exactfit.cli.tables.large import LargeTable  # loads Numba
+
     start = sum(len(line) + 1 for line in lines[: layout.first_line - 1])
     return LargeTable(**vars(table), text=text, start=start, delimiter=delimiter, layout=layout)
 
