@@ -26,6 +26,10 @@ from exactfit.recovery.solve import judge
 # FLINT's reduction cannot be interrupted, and past these sizes it runs for hours.
 MAX_DIMENSION = 600
 MAX_N = 1_000_000
+_NO_PROPOSAL = (
+    "The first reduced vector is no multiple of a solution. Try more bits, more rows or a tighter"
+    " R_hat; in LBR, an N near log2(1 / noise) + 8. `solve` needs fewer bits and no tuning."
+)
 
 
 def elo(Y: Any, X: Any, R_hat: Any, W_hat: Any, seed: int = 0) -> Fit:
@@ -115,7 +119,9 @@ def _judge(
     on_grid = beta is None or all(Q_hat % entry.denominator == 0 for entry in beta)
     options = {"denominator": Q_hat if on_grid else None, "bounds": (-R_hat, R_hat), "n_jobs": 1}
     fit = judge(X, Y, beta, noise=W_hat, **options)
-    if beta is None or fit.coef is not None:
+    if beta is None:
+        return replace(fit, message=_NO_PROPOSAL)
+    if fit.coef is not None:
         return fit
 
     # W_hat may be far above the noise: Proposition 2.6 takes 1 for any sigma. Many vectors then
