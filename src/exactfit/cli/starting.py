@@ -20,7 +20,7 @@ _NOTICE = (
 
 @contextmanager
 def rare_collections() -> Iterator[None]:
-    """Searching the imported modules for garbage, at the start and at exit, takes 0.25 s."""
+    """Searching the imported modules for garbage, at the start and at exit, is a third of a run."""
     thresholds = gc.get_threshold()
     gc.set_threshold(_YOUNG_OBJECTS)
     atexit.register(gc.freeze)
