@@ -200,3 +200,10 @@ def test_a_batch_streams_and_ctrl_c_ends_it_quietly(table):
         process.send_signal(signal.SIGINT)
         assert b"Traceback" not in process.communicate()[1]
     assert process.returncode == 130
+
+
+def test_a_rounded_target_keeps_its_own_digits(record, tmp_path):
+    X = np.random.default_rng(0).normal(size=(6, 2))
+    path = tmp_path / "rounded.csv"
+    path.write_text("".join(f"{a!r},{b!r},{3 * a - 2 * b:.2f}\n" for a, b in X.tolist()))
+    assert record(path, "--denominator", 1, "--bounds", -5, 5)["status"] == "unique"

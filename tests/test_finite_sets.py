@@ -221,3 +221,13 @@ def test_a_rewritten_problem_accepts_only_what_fits_the_original():
     assert solve([["[10 +/- 1]"]], ["12"], alphabet=[-1, 1], noise=0).status == "none"
     assert phase_retrieval([[3]], [1], noise=1, denominator=1, bounds=(1, 1)).status == "none"
     assert phase_retrieval([["[1 +/- 3]"]], [1], denominator=1, bounds=(1, 1)).coef == (1,)
+    assert solve([["[10 +/- 1]"]], ["12"], alphabet=[-1, 1, "5i"], noise=0).status == "none"
+    assert (
+        phase_retrieval([["3+4i"]], ["61/10"], noise=1, denominator=1, bounds=(1, 1)).coef is None
+    )
+
+
+def test_signs_do_not_count_against_the_largest_denominator():
+    options = {"denominator": 6, "max_denominator": 3, "bounds": (0, 2), "max_candidates": 99}
+    fit = phase_retrieval([[-8, 9, -1], [5, 2, 3]], ["20/3", "32/3"], noise=1, **options)
+    assert len(fit.candidates) == 13

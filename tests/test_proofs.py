@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from benchmarks.small_problems import small_problem
-from exactfit import solve
+from exactfit import solve, solve_many
 from exactfit.paper.instances import decimal_instance, float_instance, integer_instance
 
 BOX = {"denominator": 1, "bounds": (-100, 100)}
@@ -120,3 +120,8 @@ def test_bounds_of_hundreds_of_bits_lose_no_solution():
 def test_errors_far_above_the_values():
     X, y = [["5.8157e-178", "0.0000e+00"], ["0.0000e+00"] * 2], ["5.8157e-178", "0.0000e+00"]
     assert solve(X, y, denominator=1, bounds=(-2, 11)).status == "ambiguous"
+
+
+def test_many_targets_get_the_proofs_that_one_does():
+    X = np.array([[198857881372, 198857881373], [-505314061685] * 2, [677030533542] * 2])
+    assert [fit.status for fit in solve_many(X, X @ [[1, 2], [3, -1]])] == ["unique"] * 2

@@ -228,3 +228,9 @@ def test_bad_input_names_the_place(arguments, words):
 def test_a_dict_of_numbers_is_one_sample():
     fit = solve({"pi": math.pi, "e": math.e}, math.pi + 2 * math.e)
     assert fit.formula() == "y = pi + 2*e"
+
+
+def test_a_rounded_y_keeps_its_own_digits_beside_a_long_x():
+    X = np.random.default_rng(0).normal(size=(6, 2))
+    fit = solve(X, [f"{value:.2f}" for value in X @ [3, -2]], denominator=1, bounds=(-5, 5))
+    assert (fit.status, fit.coef) == ("unique", (3, -2))

@@ -11,7 +11,7 @@ from scipy.sparse import issparse
 
 from exactfit.errors import InputError, require
 from exactfit.numbers.containers import as_frame, is_container, unpack
-from exactfit.numbers.convert import Flat, as_matrix, as_vector
+from exactfit.numbers.convert import Flat, as_matrix, as_targets, as_vector
 from exactfit.numbers.matrix import Data, FloatMatrix, Floats
 from exactfit.problems.nearest.ranking import Ranking, quotient
 from exactfit.problems.nearest.regression import least_squares
@@ -182,7 +182,10 @@ def _read(obj: Any, name: str, exact: bool, flat: Flat = None, like: Data | None
     """`as_matrix`, whose refusals gain the words that scikit-learn's users know."""
     table = obj.tocsr() if issparse(obj) else obj
     try:
-        data = as_matrix(table, name, exact=exact, flat=flat, like=like)
+        if like is None:
+            data = as_matrix(table, name, exact=exact, flat=flat)
+        else:
+            data = as_targets(table, name, exact=exact, flat=flat, like=like)
     except InputError as error:
         if isinstance(obj, np.ndarray) and obj.dtype.kind in "biuf":
             try:

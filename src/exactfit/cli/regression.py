@@ -7,8 +7,9 @@ from typing import Any
 from exactfit.cli.tables import Hints, Table, read_table
 from exactfit.cli.tables.selection import listing, named, number_columns, select
 from exactfit.errors import InputError
-from exactfit.numbers.convert import is_number
+from exactfit.numbers.convert import is_number, may_be_round
 from exactfit.numbers.matrix import Data
+from exactfit.numbers.mixtures import digits_of
 
 
 @dataclass(frozen=True)
@@ -134,9 +135,13 @@ def _read(
 ) -> tuple[Data, Data]:
     if left is right:
         X, Y = left.parts([xs, ys], exact=exact)
-        return X, Y
-    X = left.data(xs, exact=exact, like=right.data(ys, exact=exact))
-    Y = right.data(ys, exact=exact, like=X)
+        longest = max(len(str(cell)) for column in ys for cell in left.columns[column][:100])
+        has_borrowed = longest < digits_of(Y.real) and not may_be_round(Y)
+        return X, right.data(ys, exact=exact) if has_borrowed else Y
+    Y = right.data(ys, exact=exact)
+    X = left.data(xs, exact=exact, like=Y)
+    if may_be_round(Y):
+        Y = right.data(ys, exact=exact, like=X)
     if X.real.shape[0] != Y.real.shape[0]:
         raise InputError(
             f"{left.source} has {X.real.shape[0]} rows, but {right.source} has {Y.real.shape[0]}"

@@ -1,6 +1,6 @@
 """Whatever a user passes as a matrix, a vector or an option, read into exact balls."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any, Literal
@@ -14,9 +14,18 @@ from exactfit.numbers.containers import as_frame, flatten, is_container, series_
 from exactfit.numbers.decimals import Place
 from exactfit.numbers.grammar import is_number
 from exactfit.numbers.matrix import Data, FloatMatrix, Matrix, RationalMatrix
+from exactfit.numbers.precision import FEW_ROWS
 from exactfit.numbers.tables import read_columns, read_entries
 
-__all__ = ["as_fraction", "as_matrix", "as_vector", "from_columns", "is_number"]
+__all__ = [
+    "as_fraction",
+    "as_matrix",
+    "as_targets",
+    "as_vector",
+    "from_columns",
+    "is_number",
+    "may_be_round",
+]
 
 Flat = Literal["row", "column"] | None
 
@@ -44,11 +53,35 @@ def as_vector(obj: Any, name: str = "y", *, exact: bool = False, like: Data | No
     >>> as_vector("1.5e-3").real.shape, as_vector([1, 2, 3]).real.shape
     ((1, 1), (3, 1))
     """
-    data = _read(obj, name, exact, "column", like, lambda row, _: f"{name}, row {row}")
+    data = _read_targets(obj, name, exact, "column", like, lambda row, _: f"{name}, row {row}")
     rows, columns = data.real.shape
     if columns != 1:
         raise InputError(f"{name} must be one column of numbers, but it is {rows} by {columns}")
     return data
+
+
+def as_targets(obj: Any, name: str, *, exact: bool, flat: Flat, like: Data) -> Data:
+    """Read a table of targets for the samples `like`."""
+    return _read_targets(obj, name, exact, flat, like, _place_in(name))
+
+
+def may_be_round(targets: Data) -> bool:
+    """Whether short targets beside a long X can be round numbers, not rounded ones.
+
+    Sums of long numbers are long. A constant, or one or two rows, may still be exactly 0.5.
+    """
+    matrix = targets.real
+    values = matrix.values if isinstance(matrix, FloatMatrix) else matrix.numerators
+    return len(values) <= FEW_ROWS or bool((values == values[0]).all())
+
+
+def _read_targets(
+    obj: Any, name: str, exact: bool, flat: Flat, like: Data | None, place: Place
+) -> Data:
+    alone = _read(obj, name, exact, flat, None, place)
+    if like is None or isinstance(obj, Iterator) or alone.real.is_exact or not may_be_round(alone):
+        return alone
+    return _read(obj, name, exact, flat, like, place)
 
 
 def as_fraction(obj: Any, name: str) -> Fraction:

@@ -11,7 +11,7 @@ import numpy as np
 from exactfit.errors import InputError
 from exactfit.numbers import arithmetic, limits
 from exactfit.numbers.arithmetic import exact_table, product, take
-from exactfit.numbers.matrix import Data
+from exactfit.numbers.matrix import Data, RationalMatrix
 from exactfit.numbers.stacking import hstack
 from exactfit.recovery.allowed import Allowed, Vector
 from exactfit.recovery.alphabet import first_positions
@@ -73,7 +73,9 @@ def _signed_rows(X: Data, m: Data, signed: np.ndarray, allowed: Allowed, accept:
     signs = product(take(m, columns=[0] * len(free)), steps)
     low = (allowed.low or (None,) * p) + (Fraction(-1, q),) * len(free)
     high = (allowed.high or (None,) * p) + (Fraction(1, q),) * len(free)
-    allowed = replace(allowed, low=low, high=high, accept=accept)
+    # The signs take the whole denominator; `accept` still holds b to the largest.
+    largest = None if allowed.denominator else allowed.max_denominator
+    allowed = replace(allowed, max_denominator=largest, low=low, high=high, accept=accept)
     return replace(pose(hstack([X, signs]), y), allowed=allowed)
 
 
@@ -93,9 +95,13 @@ def squared(X: Data, m: Data) -> tuple[Data, Data]:
     left, right = np.array(pairs(p)).T
     X = Data(*arithmetic.parts(X))  # type: ignore[arg-type]
     twice = product(take(X, columns=right), exact_table([(1 + (left != right)).tolist()]))
-    squares = product(m, m).real.rational()
+    ball = m.real.rational()
+    size = np.abs(ball.numerators)
+    low, high = np.maximum(size - ball.radii, 0) ** 2, (size + ball.radii) ** 2
     # Two more bits make the roundoff of a sum of all products cover that of the squared sum.
-    squares = replace(squares, log2_roundoff=squares.log2_roundoff + 2)
+    squares = RationalMatrix(
+        high + low, 2 * ball.denominators**2, high - low, ball.log2_roundoff + 2
+    )
     return arithmetic.inner_product(take(X, columns=left), twice), Data(squares)
 
 

@@ -65,8 +65,13 @@ def solve_in_alphabet(X: Data, y: Data, effort: Effort, alphabet: Any, **options
     if problem.intercept:
         X = hstack([X, Data(exact_floats(np.ones((rows, 1))))])
     origin = take(values, columns=[int(arithmetic.sizes(values).argmin())])
-    is_real_and_exact = values.imaginary is None and values.real.is_exact
     errors = {name: options.get(name) for name in ("noise", "sigma")}
+    is_exact = all(part.is_exact for part in arithmetic.parts(values))
+    item_parts, original = [letters.numbers], problem.equations
+    if is_exact and values.imaginary is not None:
+        item_parts.append(values.imaginary.rational().midpoints()[0].tolist())
+        turned = arithmetic.product(X, arithmetic.exact_table([[0]], [[1]]))
+        original = pose(hstack([X, turned]), y, **errors).equations
 
     def search(spelling: Spelling, run: Callable[[Problem, Effort], Findings]) -> Fit:
         positions = first_positions([*map(tuple, spelling.words.tolist())])
@@ -75,12 +80,12 @@ def solve_in_alphabet(X: Data, y: Data, effort: Effort, alphabet: Any, **options
             return [positions.get(word) for word in spelling.split(vector.numerators)]
 
         def fits(vector: Vector) -> bool:
-            numbers = Vector.from_fractions([letters.numbers[k] for k in read(vector)])
-            return bool(problem.equations.misfit(*numbers).fits.all())
+            numbers = [part[k] for part in item_parts for k in read(vector)]
+            return bool(original.misfit(*Vector.from_fractions(numbers)).fits.all())
 
         spelt = _spelt(problem, X, y, spelling, errors)
         allowed = replace(spelt.allowed, accept=lambda vector: letters.admits(read(vector)))
-        spelt = replace(spelt, allowed=allowed, confirm=fits if is_real_and_exact else None)
+        spelt = replace(spelt, allowed=allowed, confirm=fits if is_exact else None)
         found = run(spelt, effort)
         fit = restated(found, problem, lambda vector: [letters.items[k] for k in read(vector)])
         return replace(fit, dependencies=_among_columns(fit, problem, spelling))

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from exactfit.errors import InputError
 from exactfit.lattice.effort import Effort
-from exactfit.numbers.convert import as_matrix
+from exactfit.numbers.convert import as_matrix, as_targets
 from exactfit.numbers.matrix import Data
 from exactfit.recovery.cluster import Crew, remote_backend
 from exactfit.recovery.fit import Fit
@@ -59,7 +59,7 @@ def solve_each(
     """
     exact = options.get("exact", False)
     data = as_matrix(X, exact=exact, flat="row")
-    targets = as_matrix(
+    targets = as_targets(
         Y, "Y", exact=exact, flat="column" if data.real.shape[0] > 1 else "row", like=data
     )
     count = targets.real.shape[1]
@@ -100,7 +100,12 @@ def _solve_together(
     if alphabet is not None or len(real):
         return {}
     findings = investigate_together(pose(X, Y, **options), effort)
-    return {found.target: to_fit(found) for found in findings if found.solution in found.fitting}
+    is_provable = findings[0].problem.equations.is_exact and X.real.shape[0] >= X.real.shape[1]
+    return {
+        found.target: to_fit(found)
+        for found in findings
+        if found.solution in found.fitting and (found.complete or not is_provable)
+    }
 
 
 def _check_portable(options: dict[str, Any]) -> None:

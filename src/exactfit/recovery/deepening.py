@@ -14,6 +14,7 @@ from exactfit.recovery.search import Search
 from exactfit.recovery.significance import significant_length
 
 _MAX_SPAN = 60
+_TINY = 10  # up to this rank, BKZ finds no better basis than LLL has
 _FEW = 24  # up to this rank, enumeration needs no more than LLL
 
 
@@ -53,6 +54,8 @@ def hunt(search: Search, found: Findings, nodes: float) -> bool:
     if len(rest) <= own_row or search.related:  # among dependent columns, no vector is the answer
         return True
     radius = significant_length(rest, search.embedding.cell, own_row)
+    if search.box_length < radius:  # any allowed vector is significant
+        radius = max(radius, _typical_length(search))
     region = _region(search, radius)
     if region is None:
         return True
@@ -104,6 +107,8 @@ def deepen(search: Search, found: Findings, work: float) -> None:
             proof_cost = proof.proof_nodes(search, found) * NODE_WORK
             if proof_cost < min(8 * cost + 0.002, budget - effort.work):
                 return
+        if basis.rank <= _TINY:
+            return
         if exhausted and not (provable and basis.rank > _FEW and len(found.fitting) < 2):
             return
         effort.report("searching deeper", effort.share_used(start, budget))

@@ -10,7 +10,7 @@ import math
 _BITS_PER_UNKNOWN = 0.4  # the search covers a ball, which is larger than the box of answers
 _EXHAUSTIVE_P = 62  # up to here the default search finds whatever is significant
 _REDUCTION_LOSS = 0.023  # per unknown, for each dimension beyond that
-_SIGNIFICANCE_BITS = 20.0  # one accident in a million
+_SIGNIFICANCE_BITS = 24.0  # one accident in a million, with the test's margins
 
 
 def counting_bits(p: int, log2_height: float) -> float:

@@ -109,7 +109,11 @@ class Embedding:
         basis = self.basis
         largest = np.abs(basis.floats[:, : basis.rank]).max(axis=1)
         reach = float((np.log2(largest + 2.0**-500) + basis.exponents).max())
-        goal = reach + _KERNEL_GAP if self._exact_rows.any() else min(reach, self.widest)
+        if self._exact_rows.any():
+            goal = reach + _KERNEL_GAP
+        else:  # the size of the coefficients of the longest vector that a search can single out
+            typical = max(basis.profile.mean(), np.median(basis.profile)) - 2 - basis.fall / 4
+            goal = min(reach, typical + 0.5, self.widest + 0.5)
         left = math.floor(min(goal, self._headroom)) + self.shortfall
         return max(left, 8) if left > 0 and self._exact_rows.any() else max(left, 0)
 

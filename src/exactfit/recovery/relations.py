@@ -19,7 +19,7 @@ class Leaders(NamedTuple):
 
     relations: list[Vector]
     chance: float
-    miss: tuple[Vector, float, int] | None  # the vector, its chance and its row
+    miss: tuple[Vector, int] | None  # the vector and its row
 
 
 def leading_relations(embedding: Embedding, found: Findings, core: int) -> Leaders:
@@ -35,7 +35,7 @@ def leading_relations(embedding: Embedding, found: Findings, core: int) -> Leade
         last = embedding.row(row)
         if last.denominator and not found.fits(last):
             is_next = count == len(relations) + 1
-            return Leaders(relations, chance, (last, chances[count], row) if is_next else None)
+            return Leaders(relations, chance, (last, row) if is_next else None)
         if count == 1:
             luck = max(0.0, embedding.error_length(last) - basis.lengths[row])
             chances[1] = found.chance_of(last, chances[1] + core * luck)

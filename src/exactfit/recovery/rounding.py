@@ -126,7 +126,7 @@ def _round(
     if extension > 1:
         chance = 2 * math.log2(extension) + 2 + float(errors.max())
     else:
-        chance = log2_chance(np.sort(-errors), math.log2(len(values)) / 2, 0.0, False)
+        chance = log2_chance(np.sort(-errors), math.log2(len(values)) / 2, 0.0, False, 0.0)
     rounded = [(value * extension + half) >> shift for value in values]
     return (rounded, extension, chance) if chance < SIGNIFICANT else None
 

@@ -13,7 +13,7 @@ from exactfit.recovery.dependence import separate
 from exactfit.recovery.embedding import Embedding
 from exactfit.recovery.equations import Equations, Misfit
 from exactfit.recovery.findings import Findings
-from exactfit.recovery.frames import Frame
+from exactfit.recovery.frames import Frame, box_frame
 from exactfit.recovery.logarithms import DIGITS_PER_BIT, log2_norm
 from exactfit.recovery.relations import SLACK, is_partly_solved, leading_relations
 from exactfit.recovery.significance import PROMISING, SIGNIFICANT, chance_outside, log2_chance
@@ -61,6 +61,18 @@ class Search:
         """The profile of the directions that significance is reckoned in."""
         return self.basis.profile[self.related : self.core]
 
+    @property
+    def box_length(self) -> float:
+        """In an exact kernel, log2 of the radius of a ball with as many points as the bounds allow.
+
+        Only allowed vectors can become an answer, so no accident is likelier than one so long.
+        """
+        embedding, rank = self.embedding, self.basis.rank
+        is_boxed = self.frame is not None and self.frame == box_frame(self.problem.allowed)
+        if not (is_boxed and self.has_passengers and self.core < rank):
+            return math.inf
+        return embedding.widest + math.log2(embedding.stride * 12**0.5) - log2_ball(rank) / rank
+
     def run(self, fine: bool = False, at_errors: Callable[[], None] | None = None) -> None:
         """Feed and judge.
 
@@ -77,7 +89,7 @@ class Search:
                 at_errors()
             bits = min(left, self._bearable)
             if fine or (embedding.shortfall <= 0 and not self.equations.is_exact):
-                small = max(2, FINE_BITS // rows, (embedding.total - embedding.shortfall) // 6)
+                small = max(2, FINE_BITS // rows, (embedding.total - embedding.shortfall) // 10)
                 if fine and small >= basis.safe_step:
                     return
                 bits = min(bits, small)
@@ -173,7 +185,7 @@ class Search:
         relations, chance, miss = leading_relations(self.embedding, first, self.core)
         self.related, self._bearable = len(relations), math.inf
         if miss is not None:
-            self._near_miss(first, *miss)
+            self._near_miss(first, miss[0], basis.lengths[miss[1]], miss[1])
         if not self.has_passengers:
             first.solution, first.dependencies = separate(relations)
             if not self.equations.targets and first.dependencies:
@@ -184,22 +196,23 @@ class Search:
             return
         for found in self.findings:
             found.solution, found.dependencies, row = None, relations, basis.rank + found.target
-            chance = log2_chance(self.rest, basis.lengths[row], self.embedding.cell, False)
+            chance = log2_chance(self.rest, basis.lengths[row], self.embedding.cell, False, 0.0)
             if chance < PROMISING:
                 self.judge(found, self.embedding.row(row), basis.lengths[row], row)
 
-    def chance(self, vector: Vector, length: float) -> float:
-        """log2 of the chance of so short a vector, for one that is no row of the basis."""
-        length = max(length, self.embedding.error_length(vector))
-        return chance_outside(self.rest, length, self.embedding.cell, not self.has_passengers)
+    def chance(self, vector: Vector, length: float, looks: float = 0.0) -> float:
+        """log2 of the chance of so short a vector, beside the relations known."""
+        length = max(min(length, self.box_length), self.embedding.error_length(vector))
+        return chance_outside(
+            self.rest, length, self.embedding.cell, not self.has_passengers, looks
+        )
 
     def judge(self, found: Findings, vector: Vector, length: float, row: int | None = None) -> None:
         """Record a vector of the length 2^length: a passenger, or one that enumeration has met."""
-        chance = self.chance(vector, length)
         if not found.fits(vector):
-            self._near_miss(found, vector, chance, row)
+            self._near_miss(found, vector, length, row)
             return
-        found.chances[vector] = chance = found.chance_of(vector, chance)
+        found.chances[vector] = chance = found.chance_of(vector, self.chance(vector, length))
         found.offer(vector)
         if chance < SIGNIFICANT:
             if not vector.denominator:
@@ -207,18 +220,20 @@ class Search:
             if vector.denominator or not self.equations.targets:
                 found.solution = vector
 
-    def _near_miss(self, found: Findings, vector: Vector, chance: float, row: int | None) -> None:
+    def _near_miss(self, found: Findings, vector: Vector, length: float, row: int | None) -> None:
         """For a short vector that misses: note how long it stays short, and its significance."""
         if not vector.denominator:
             return
         whole, equations, embedding = found.problem.equations, self.equations, self.embedding
         if row is not None and len(self.findings) == 1:
             residual = self._residual_length(found, vector)
-            length = max(self.basis.lengths[row], math.log2(embedding.cell) / 2)
-            bearable = length + min(0.0, math.log2(equations.rows / self.basis.rank) / 2) - residual
+            size = max(length, math.log2(embedding.cell) / 2)
+            bearable = size + min(0.0, math.log2(equations.rows / self.basis.rank) / 2) - residual
             self._bearable = max(1.0, bearable) if bearable > 0.5 else math.inf
         # Each bit of weight is another look at the data, and so another chance of an accident.
-        chance = found.chance_of(vector, chance) + math.log2(embedding.total + 2)
+        chance = found.chance_of(
+            vector, self.chance(vector, length, math.log2(embedding.total + 2))
+        )
         if chance >= SIGNIFICANT:
             return
         if self.implied and equations is not whole:  # the unseen rows must not miss by far more

@@ -7,20 +7,21 @@ import numpy as np
 from exactfit.lattice.compiling import Line, kernel
 from exactfit.numbers.matrix import Floats
 
-SIGNIFICANT = math.log2(1e-6)
+SIGNIFICANT = math.log2(2e-7)  # the promise is 1e-6, and the count is only an estimate
 PROMISING = -5.0  # worth an exact look, which also tells how many more digits it would bear
 _MARGIN = 1.0  # bits, for the weights that a search tries and for the volume's slack
-# A part of the lattice counts in full as a problem of its own once the rest is 2^5.5 times longer.
-_PART_DISCOUNT, _PART_RATE = 22.0, 4.0
+# A part of the lattice counts in full as a problem of its own once the rest is 2^6 times longer.
+_PART_DISCOUNT, _PART_RATE = 24.0, 4.0
 
 
 @kernel
-def log2_chance(profile: Line, length: float, cell: float, own_row: bool) -> float:
+def log2_chance(profile: Line, length: float, cell: float, own_row: bool, looks: float) -> float:
     """The expected number of vectors as short as 2^length, in the part of the lattice with most.
 
     `profile` describes all directions but the vector's own; `own_row` says that the vector is in
     the lattice, not in a coset. `cell` is the variance of a unit cell of the coordinates: with
     it added to the squared radius, the ball's volume bounds its number of integer points.
+    `looks` is log2 of the number of weights at which an accident would have been taken as a fit.
     """
     radius = length if length > 400 else math.log2(4.0**length + cell) / 2
     total, worst = 0.0, -np.inf
@@ -32,10 +33,10 @@ def log2_chance(profile: Line, length: float, cell: float, own_row: bool) -> flo
     for k in range(1, len(profile) + 1):
         ball, previous = previous + math.log2(2 * math.pi / (k + own_row)), ball
         volume += profile[k - 1]
-        count = ball + k * radius - volume + (radius - length - 1 if own_row else 0.0)
+        count = ball + k * radius - volume + (radius - length - 1 if own_row else 0.0) + looks
         if k < len(profile):
             gap = (total - volume) / (len(profile) - k) - volume / k
-            count += min(0.0, _PART_RATE * gap - _PART_DISCOUNT)
+            count += min(0.0, _PART_RATE * gap - _PART_DISCOUNT - looks)
         worst = max(worst, count)
     return worst + _MARGIN
 
@@ -62,11 +63,11 @@ def survey(profile: Line, lengths: Line, cell: float) -> tuple[Floats, int]:
         if lengths[k] < lengths[shortest]:
             shortest = k
         if k > 1 and longest < profile[k] + 1:
-            chances[k] = log2_chance(profile[k:], longest, cell, True)
+            chances[k] = log2_chance(profile[k:], longest, cell, True, 0.0)
         longest = max(longest, lengths[k])
     if size > 1:
         others = _without(profile, shortest, lengths[shortest])
-        chances[1] = log2_chance(others, lengths[shortest], cell, True)
+        chances[1] = log2_chance(others, lengths[shortest], cell, True, 0.0)
     return chances, shortest
 
 
@@ -82,9 +83,11 @@ def significant_length(profile: Floats, cell: float, own_row: bool) -> float:
     return low
 
 
-def chance_outside(profile: Floats, length: float, cell: float, own_row: bool) -> float:
+def chance_outside(
+    profile: Floats, length: float, cell: float, own_row: bool, looks: float = 0.0
+) -> float:
     """As `log2_chance`, given the profile of a basis that the vector is no row of."""
     if own_row and len(profile) > 1:
-        usable = np.flatnonzero(profile <= length)  # longer rows cannot be part of the vector
+        usable = np.flatnonzero(profile <= length + 0.01)  # longer rows are no part of it
         profile = _without(profile, usable[-1] if len(usable) else profile.argmin(), length)
-    return float(log2_chance(profile, length, cell, own_row))
+    return float(log2_chance(profile, length, cell, own_row, looks))

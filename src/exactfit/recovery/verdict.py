@@ -78,8 +78,9 @@ def to_fit(found: Findings) -> Fit:
         found.suspect(np.flatnonzero(~found.misfit(vectors[0]).fits))
         suspects = found.suspect_rows if problem.samples > 1 else ()
     fields = evidence(found, vectors[0]) if vectors else {}
-    if status is Status.UNIQUE and (fields["chance"] or 0) > 2.0**SIGNIFICANT:
-        fields["chance"] = None  # the proof does not rest on it
+    is_beside_the_point = status is Status.UNIQUE and (fields["chance"] or 0) > 2.0**SIGNIFICANT
+    if is_beside_the_point or status is Status.AMBIGUOUS:
+        fields["chance"] = None
     fields.update(
         coef=candidates[0] if answered else None,
         candidates=candidates,
