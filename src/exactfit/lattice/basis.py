@@ -65,16 +65,16 @@ class Basis:
         """The most bits that `feed` takes in between reductions."""
         return int(feeding.safe_step(self.fall, self.rank <= WINDOW))
 
-    def feed(self, goals: Exponents, cell: float) -> Floats:
+    def feed(self, goals: Exponents, cell: float, stride: int = 64) -> Floats:
         """Take in digits and reduce, towards these positions; return the history of the steps.
 
         It stops early when some vector is strikingly short, given the variance `cell` of the
-        coordinates' unit cell, or when it has worked for a while.
+        coordinates' unit cell, or when it has worked for a while. A step is at most `stride` bits.
         """
         rank, cuts = self.rank, triangular.segments(self.profile)[0]
         size = int(cuts[1])
         if rank > WINDOW or size < rank - 1:
-            return self._feed_once(goals)
+            return self._feed_once(np.maximum(goals, self.positions - stride))
         self.positions = self.positions.copy()
         active, riders, profile, history, smooth = feeding.feed_steps(
             self.rows[:size],
@@ -82,6 +82,7 @@ class Basis:
             self.tape,
             self.positions,
             goals,
+            stride,
             self.weights,
             self.fall,
             cell,

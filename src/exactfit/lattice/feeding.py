@@ -22,7 +22,7 @@ from exactfit.numbers.matrix import Floats
 # One row of the history for each step.
 BITS, SWAPS, VOLUME, SHORTEST = range(4)
 _MAX_STEPS, _MAX_ENTRIES = 128, 10_000_000  # per call, after which the caller gets a turn
-_STRIKING = -4.0  # log2 of the expected number of vectors as short as one worth a look
+_STRIKING = -5.0  # log2 of the expected number of vectors as short as one worth a look
 
 
 @kernel
@@ -31,7 +31,7 @@ def safe_step(fall: float, is_whole: bool) -> int:
 
     `fall` is that of the profile. LLL on a whole basis spends it twice, once in its transform.
     """
-    return int(max(3.0, min(30.0, 33 - 1.3 * fall if is_whole else 44 - fall)))
+    return int(max(3.0, min(33 - 1.3 * fall if is_whole else 44 - fall, 30.0)))
 
 
 @subroutine
@@ -48,11 +48,14 @@ def feed_steps(
     digits: Tape,
     positions: Exponents,
     goals: Exponents,
+    stride: int,
     weights: Line,
     fall: float,
     cell: float,
 ) -> tuple[Limbs, Limbs, Floats, Floats, bool]:
     """Feed `positions` down towards `goals`, in place, until a strikingly short vector shows.
+
+    No step takes more than `stride` bits.
 
     `active` is the basis, less its last row if that is too long to take part in swaps. `riders`
     holds that row and the passengers, which are only size-reduced. Returns both, the profile of
@@ -61,7 +64,7 @@ def feed_steps(
     size, rank = len(active), len(weights) - len(positions)
     history, shifts, profile = np.empty((_MAX_STEPS, 4)), np.empty_like(goals), np.empty(size)
     for step in range(_MAX_STEPS):
-        bits, left, safe = 0, 0, safe_step(fall, True)
+        bits, left, safe = 0, 0, min(stride, safe_step(fall, True))
         for j in range(len(goals)):
             shifts[j] = min(positions[j] - goals[j], safe)
             positions[j] -= shifts[j]

@@ -197,9 +197,13 @@ def stack(parts: list[Limbs]) -> Limbs:
 
 def to_integers(limbs: Limbs) -> Integers:
     """The matrix as Python ints."""
-    count = limbs.shape[1]
-    if count <= 3:
-        units = 1 << (LIMB_BITS * np.arange(count))
-        return (units @ limbs.astype(np.int64)).astype(object)
-    half = count // 2
-    return to_integers(limbs[:, :half]) + (to_integers(limbs[:, half:]) << (LIMB_BITS * half))
+    rows, count, columns = limbs.shape
+    words = np.zeros((rows, 3 << ((count - 1) // 3).bit_length(), columns), np.int64)
+    words[:, :count] = limbs
+    whole = (
+        words[:, ::3] + (words[:, 1::3] << LIMB_BITS) + (words[:, 2::3] << 2 * LIMB_BITS)
+    ).astype(object)
+    bits = 3 * LIMB_BITS
+    while whole.shape[1] > 1:
+        whole, bits = whole[:, ::2] + (whole[:, 1::2] << bits), 2 * bits
+    return whole[:, 0]

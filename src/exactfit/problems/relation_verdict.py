@@ -86,7 +86,7 @@ def _further_reach(found: Findings) -> tuple[int, int]:
     free = max(1, equations.unknowns - 1)  # one coefficient is as the denominator of the others
     reached = power_of_two(demand.reachable_log2_height(free, found.bits))
     height = max(_USUAL_HEIGHT, 10 * reached, 10 * (found.height or 0))
-    lacking = demand.practical_bits(free, math.log2(height)) - found.bits
+    lacking = demand.lacking_bits(free, math.log2(height), found.bits)
     return height, max(1, math.ceil(lacking * math.log10(2) / min(equations.rows, free)))
 
 

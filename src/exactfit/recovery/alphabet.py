@@ -65,7 +65,7 @@ def solve_in_alphabet(X: Data, y: Data, effort: Effort, alphabet: Any, **options
     if problem.intercept:
         X = hstack([X, Data(exact_floats(np.ones((rows, 1))))])
     origin = take(values, columns=[int(arithmetic.sizes(values).argmin())])
-    errors = {name: options.get(name) for name in ("noise", "sigma")}
+    errors: dict[str, Any] = {name: options.get(name) for name in ("noise", "sigma")}
     is_exact = all(part.is_exact for part in arithmetic.parts(values))
     item_parts, original = [letters.numbers], problem.equations
     if is_exact and values.imaginary is not None:

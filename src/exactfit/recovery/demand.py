@@ -31,6 +31,15 @@ def practical_bits(p: int, log2_height: float) -> float:
     return counting_bits(p, log2_height) + _overhead_bits(p)
 
 
+def lacking_bits(p: int, log2_height: float, bits: float) -> float:
+    """How many bits to ask for beyond `bits`: enough for nearly all problems, not for half.
+
+    >>> lacking_bits(30, 7, practical_bits(30, 7)) > 0
+    True
+    """
+    return practical_bits(p, log2_height) + 2 * math.sqrt(p) + 2 - bits
+
+
 def reachable_log2_height(p: int, bits: float) -> float:
     """The inverse of `practical_bits`; negative where the bits suffice for no height at all.
 

@@ -92,10 +92,12 @@ class Embedding:
         errors = self.equations.y_errors + self.row_weights
         return log2_norm(errors) + math.log2(self.denominator or vector.denominator)
 
-    def feed(self, bits: int) -> Floats:
+    def feed(self, bits: int, stride: int) -> Floats:
         """Raise the weights by at most this many bits, and reduce; return the steps' history."""
         history = self.basis.feed(
-            np.minimum(self._positions(self.shortfall - bits), self.basis.positions), self.cell
+            np.minimum(self._positions(self.shortfall - bits), self.basis.positions),
+            self.cell,
+            stride,
         )
         self.shortfall -= int(history[:, feeding.BITS].sum()) or bits
         return history

@@ -59,9 +59,12 @@ class Factorisation:
             )[0]
         return result
 
-    def solve(self, columns: Floats, count: int) -> Floats:
-        """The least-squares coefficients of `columns` in the matrix's first `count` columns."""
-        return blas.dtrsm(1.0, self.upper[:count, :count], self.rotate(columns)[:count])
+    def solve(self, column: Floats, count: int) -> tuple[Floats, Floats]:
+        """The least-squares coefficients in the first `count` columns, and what is left."""
+        rotated = self.rotate(column[:, None])
+        return blas.dtrsm(1.0, self.upper[:count, :count], rotated[:count])[:, 0], rotated[
+            count:, 0
+        ]
 
     def sensitivities(self, count: int) -> tuple[Floats, float]:
         """How far unit noise moves each of those coefficients, and the scaled condition number."""

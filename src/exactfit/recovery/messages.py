@@ -36,7 +36,7 @@ def advise(found: Findings) -> Advice | None:
             1 if allowed.denominator else allowed.max_denominator or 1
         )
         log2_height = declared if demand.practical_bits(p, declared) > found.bits else log2_height
-    lacking = demand.practical_bits(p, log2_height) - found.bits
+    lacking = demand.lacking_bits(p, log2_height, found.bits)
     rows = min(equations.rows, p)
     if equations.rows >= p:  # more rows only average the noise: four times as many give a bit each
         more_rows = math.ceil(problem.samples * (4 ** min(lacking / p, 20) - 1))

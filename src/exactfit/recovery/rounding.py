@@ -13,10 +13,12 @@ from exactfit.recovery.equations import Equations
 from exactfit.recovery.findings import Findings
 from exactfit.recovery.linear import ROUNDING, Factorisation, WeightedRows, spread_rows
 from exactfit.recovery.logarithms import log2, power_of_two
+from exactfit.recovery.relations import SLACK
 from exactfit.recovery.significance import SIGNIFICANT, log2_chance
 
 _MAX_CONDITION = 2.0**40
 _SIGMAS = 3.0  # log2 of how many usual errors a coefficient may be off
+_SPARE_ROWS = 8  # enough to measure the noise by
 _SPARE_BITS = 60  # kept below what a refinement step resolves
 
 
@@ -60,19 +62,20 @@ class BackSolver:
             misfit = equations.misfit(values.tolist(), known.denominator << shift, target)
             scales = misfit.exponents - rows.exponents
             top = int(max((misfit.residuals - rows.exponents).max(), -(2**20)))
-            if (
-                top - shift > previous - 4
-            ):  # what is left is noise, or the rows contradict each other
+            if top - shift > previous - 4:  # what is left is noise, or a contradiction
                 noise = max(noise, top - shift)
             previous = top - shift
             residual = np.ldexp(misfit.mantissas, scales - top)
-            step = -self.factors.solve(residual[:, None], count)[:, 0]
+            step, left = self.factors.solve(-residual, count)
             size = float(np.abs(step * self.norms[unknown]).sum() / math.sqrt(equations.rows))
             if not math.isfinite(size):
                 return None
             float_error = (
                 math.log2(ROUNDING * (size + 1)) + top - shift if residual.any() else -math.inf
             )
+            scatter = np.log2(np.linalg.norm(left) / math.sqrt(len(left) or 1)) + top - shift
+            if len(left) >= _SPARE_ROWS and scatter > float_error + 6:
+                noise = max(noise, float(scatter))
             finer = max(0, math.ceil(-max(float_error + gains.min(), -shift - 200) + 8) - shift)
             values, shift = values << finer, shift + finer
             mantissas, exponents = np.frexp(step)
@@ -135,7 +138,8 @@ def by_rounding(findings: list[Findings], effort: Effort) -> None:
     """With at least as many rows as unknowns, settle the targets whose error bounds allow it."""
     problem = findings[0].problem
     whole, denominator = problem.equations, problem.allowed.denominator
-    equations = whole.take(spread_rows(whole, 2 * whole.unknowns + 8))
+    rows = spread_rows(whole, 2 * whole.unknowns + _SPARE_ROWS)
+    equations = whole.take(rows)
     solver = BackSolver(equations, effort)
     if solver.sensitivities(whole.unknowns) is None:
         return
@@ -147,13 +151,25 @@ def by_rounding(findings: list[Findings], effort: Effort) -> None:
         result = solver.complete(
             Vector((), denominator or 1), denominator is not None, found.target
         )
-        if result is None or not found.fits(result[0]):
+        if result is None:
+            continue
+        if not found.fits(result[0]):
+            _consider_noise(found, *result, rows)
             continue
         found.solution, found.chances[result[0]] = result
         found.held_out_rows = (whole.rows - equations.rows) * problem.samples // whole.rows
         found.offer(found.solution)
         if checked is not None:
             _enclose(found, solver, np.linalg.norm(checked[0], axis=0) * scales, checked[1])
+
+
+def _consider_noise(found: Findings, vector: Vector, chance: float, rows: np.ndarray) -> None:
+    """Keep a rounded vector that misses, if spare rows show noise that is alike in all rows."""
+    misfit = found.misfit(vector)
+    is_even = misfit.residuals.max() < np.median(misfit.residuals[rows]) + SLACK
+    is_measured = len(rows) >= len(vector.numerators) + _SPARE_ROWS
+    if is_even and is_measured and not found.problem.equations.is_exact:
+        found.offer_near(vector, chance)
 
 
 def _enclose(found: Findings, solver: BackSolver, gains: Floats, defect: float) -> None:

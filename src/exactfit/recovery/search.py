@@ -87,16 +87,16 @@ class Search:
         while self.core == rank and (left := embedding.bits_left()) > 0:
             if at_errors and embedding.shortfall == 0 and self.findings[0].solution is None:
                 at_errors()
-            bits = min(left, self._bearable)
+            bits, stride = min(left, self._bearable), 64
             if fine or (embedding.shortfall <= 0 and not self.equations.is_exact):
-                small = max(2, FINE_BITS // rows, (embedding.total - embedding.shortfall) // 10)
-                if fine and small >= basis.safe_step:
+                stride = max(2, FINE_BITS // rows, (embedding.total - embedding.shortfall) // 10)
+                if fine and stride >= basis.safe_step:
                     return
-                bits = min(bits, small)
+                bits = min(bits, 6 * stride if embedding.shortfall > 0 else stride)
             if spare_work < math.inf:
                 bits = min(bits, basis.safe_step)
                 spare_bits -= int(bits) * rows
-            self.step(int(bits))
+            self.step(int(bits), stride)
             self.assess()
             if all(found.solution is not None for found in self.findings):
                 spare_work = min(spare_work, effort.work + max(0.01, effort.work))
@@ -131,15 +131,15 @@ class Search:
         scale = math.log2(embedding.denominator // q) if embedding.denominator and q else 0.0
         return log2_norm(self._own_misfit(found, vector).residuals + embedding.row_weights) + scale
 
-    def step(self, bits: int) -> None:
-        """Feed at most this many bits of every row, and reduce."""
+    def step(self, bits: int, stride: int = 64) -> None:
+        """Feed at most this many bits of every row, `stride` at a time, and reduce."""
         embedding, rank = self.embedding, self.basis.rank
         self.effort.report("reducing", 1 - max(embedding.shortfall, 0) / (embedding.total + 1))
         is_informative, ball = (
             embedding.shortfall > 0 or not self.equations.is_exact,
             log2_ball(rank),
         )
-        for fed, _, volume, shortest in embedding.feed(bits).tolist():
+        for fed, _, volume, shortest in embedding.feed(bits, stride).tolist():
             self.coarsest = max(self.coarsest, int(fed) * self.equations.rows)
             if is_informative and volume - embedding.empty_volume > self.bits + 1e-6:
                 self.bits = volume - embedding.empty_volume
