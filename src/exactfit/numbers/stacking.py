@@ -88,7 +88,7 @@ def _beside(parts: Sequence[Matrix]) -> Matrix:
 
 def _side_by_side(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
     height = max(map(len, arrays))
-    return np.hstack([np.broadcast_to(array, (height, array.shape[1])) for array in arrays])
+    return np.concatenate([array.repeat(height // len(array), axis=0) for array in arrays], axis=1)
 
 
 def _above(arrays: Sequence[NDArray[Any]], heights: Sequence[int]) -> NDArray[Any]:
