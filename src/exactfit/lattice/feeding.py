@@ -89,7 +89,8 @@ def feed_steps(
             shortest, longest = min(shortest, lengths[k]), max(longest, lengths[k])
         cuts, fall = segments(profile)
         smooth &= longest < highest + 4 and len(cuts) == 2
-        pause = _is_striking(shortest, size, volume, cell)
+        # Beside a row that is too long, only a dependency can show, and that can wait a while.
+        pause = _is_striking(shortest + (size < rank), size, volume, cell)
         if len(riders) and smooth:
             others, outer, before = approximate(riders, weights)
             lower, profile = factor(floats, exponents, lengths, others)

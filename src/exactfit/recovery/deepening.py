@@ -139,4 +139,4 @@ def find_witnesses(search: Search, found: Findings) -> None:
             return
         found.offer(vector)
         if vector in found.fitting and len(search.rest):
-            found.chances.setdefault(vector, search.chance(vector, length))
+            found.chances.setdefault(vector, found.chance_of(vector, search.chance(vector, length)))

@@ -7,10 +7,10 @@ numerators, uniform up to ``2^log2_height`` in size.
 import math
 
 # Fitted to the solver by benchmarks/planning.py.
-_BITS_PER_UNKNOWN = 0.4  # the search covers a ball, which is larger than the box of answers
+_BITS_PER_UNKNOWN = 0.2  # the search covers a ball, which is larger than the box of answers
 _EXHAUSTIVE_P = 62  # up to here the default search finds whatever is significant
 _REDUCTION_LOSS = 0.023  # per unknown, for each dimension beyond that
-_SIGNIFICANCE_BITS = 24.0  # one accident in a million, with the test's margins
+_SIGNIFICANCE_BITS = 22.0  # one accident in a million, with the test's margins
 
 
 def counting_bits(p: int, log2_height: float) -> float:
@@ -37,7 +37,7 @@ def lacking_bits(p: int, log2_height: float, bits: float) -> float:
     >>> lacking_bits(30, 7, practical_bits(30, 7)) > 0
     True
     """
-    return practical_bits(p, log2_height) + 2 * math.sqrt(p) + 2 - bits
+    return practical_bits(p, log2_height) + 3 * math.sqrt(p) + 4 - bits
 
 
 def reachable_log2_height(p: int, bits: float) -> float:

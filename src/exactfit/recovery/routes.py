@@ -53,15 +53,34 @@ def _investigate(
         found.complete = found.problem.allowed.is_empty
         if not (found.complete or _by_shortcuts(found, effort)):
             _by_lattice(found, problem.allowed, effort, work, is_endless)
+        _vet_near(found, effort)
     except OutOfTime:
         found.timed_out = True
     except OutOfPrecision:
+        found.near = None
         found.obstacle = "the reduced lattice spans more than float64 can resolve"
-    if found.partial and found.solution is None:
-        found.near = None  # the misfit lies along some columns, so it is no noise
     if found.kernel and not (equations.targets or found.dependencies):
         found.solution, found.dependencies = found.start, found.kernel
     return found
+
+
+def _vet_near(found: Findings, effort: Effort) -> None:
+    """Withdraw a near fit whose misfit is no noise, as it lies in some columns or a few rows."""
+    if found.near is None or found.solution is not None:
+        return
+    near, found.near, misfit = found.near, None, found.misfit(found.near)
+    if found.partial:
+        return
+    good = misfit.fits & (
+        misfit.residuals < misfit.residuals[~misfit.fits].max(initial=-np.inf) - 10
+    )
+    if 2 * good.sum() >= len(good):  # the evidence of these rows must not pay for the others
+        rest = found.problem.equations.take(np.flatnonzero(good))
+        alone = attempt(replace(found.problem, equations=rest, errors_declared=True), effort, 0)
+        if alone.solution != near or alone.dependencies:
+            found.suspect(np.flatnonzero(~misfit.fits))
+            return
+    found.near = near
 
 
 def investigate_together(problem: Problem, effort: Effort) -> list[Findings]:
