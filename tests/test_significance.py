@@ -9,6 +9,7 @@ from exactfit.paper.instances import float_instance
 
 # Seeds at which evidence for one part of a problem is tempting to spend on another.
 HARD = {
+    "powers": [20036, 22625],
     "scaled-columns": [66, 263, 349, 378],
     "widened-singles": [39, 60, 81, 84, 93, 99],
     "one-unrelated-block": [237, 239, 284, 1319, 11105, 13663],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from exactfit.recovery.allowed import Vector
 from exactfit.recovery.denominators import log2_chance_of_denominator
 from exactfit.recovery.equations import Misfit
+from exactfit.recovery.powers import is_power_of_an_accident
 from exactfit.recovery.problem import Problem
 from exactfit.recovery.significance import SIGNIFICANT
 
@@ -52,7 +54,7 @@ class Findings:
     trace: list[tuple[float, float, float]] = field(default_factory=list)
     timed_out: bool = False
     obstacle: str = ""
-    _denominators: dict[Vector, float] = field(default_factory=dict)
+    _doubts: dict[Vector, float] = field(default_factory=dict)
     _misfits: dict[Vector, Misfit] = field(default_factory=dict)
 
     def misfit(self, vector: Vector) -> Misfit:
@@ -76,12 +78,16 @@ class Findings:
 
     def chance_of(self, vector: Vector, in_lattice: float) -> float:
         """log2 of the chance of an accident, given what the lattice's shape says of it."""
-        if in_lattice >= SIGNIFICANT or self.problem.allowed.denominator:
+        if in_lattice >= SIGNIFICANT:
             return in_lattice
-        if vector not in self._denominators:
-            equations, misfit = self.problem.equations, self.misfit(vector)
-            self._denominators[vector] = log2_chance_of_denominator(equations, vector, misfit)
-        return max(in_lattice, self._denominators[vector])
+        if vector not in self._doubts:
+            equations, doubt = self.problem.equations, -math.inf
+            if equations.targets <= 1 and is_power_of_an_accident(equations, vector):
+                doubt = 0.0
+            elif not self.problem.allowed.denominator:
+                doubt = log2_chance_of_denominator(equations, vector, self.misfit(vector))
+            self._doubts[vector] = doubt
+        return max(in_lattice, self._doubts[vector])
 
     def offer_near(self, vector: Vector, chance: float) -> None:
         """Keep a significant vector that misses digits, if it is the best so far."""
