@@ -17,6 +17,7 @@ from exactfit.numbers.matrix import Floats
 WINDOW = 128  # the most rows that one LLL takes; a larger basis is reduced in windows
 _MAX_ROUNDS = 2000
 _SWAP_WORK, _FLOP_WORK, _CALL_WORK = 6e-10, 4e-11, 3e-5
+_STEEP = 36  # a fall that leaves float64 little room
 _FEW_SWAPS = 0.8  # per row and window size: after a round with fewer, feeding pays better
 
 
@@ -107,6 +108,11 @@ class Basis:
         self._set(limbs.append_digits(self.rows, digits, bits, self.rank, self.rank))
         # Weak reduction is quicker, but steepens the profile, which leaves less room for a step.
         self.reduce(0.9 if self.fall < 14 else 0.99, 2 * (self.fall > 24), settle=False)
+        before = np.inf
+        while _STEEP < self.fall < before - 0.05:  # feeding has outrun the reduction
+            before = self.fall
+            for _ in range(4):
+                self.reduce(0.99, 2, settle=False)
         return np.array([self._summary(bits.max())])
 
     def _summary(self, bits: float) -> list[float]:
@@ -161,7 +167,8 @@ class Basis:
             self._set(self._apply_triangular(transform))
             shrinkage = before - self.lengths
             blurred = before[:rank] - self.profile > 42
-            if shrinkage.max() < 40 and not (blurred.any() and shrinkage[:rank][blurred].max() > 2):
+            is_rough = shrinkage.max() >= 40 or (shrinkage[:rank][blurred] > 2).any()
+            if not is_rough or shrinkage.sum() < 1:
                 return lower, exponents
             lower = self.factor()
 
