@@ -13,7 +13,7 @@ HARD = {
     "scaled-columns": [66, 263, 349, 378],
     "widened-singles": [39, 60, 81, 84, 93, 99],
     "one-unrelated-block": [237, 239, 284, 1319, 11105, 13663],
-    "one-irrational-coefficient": [92, 129, 238, 271, 440, 453, 477],
+    "one-irrational-coefficient": [92, 129, 238, 271, 440, 453, 477, 32668],
 }
 
 

@@ -113,6 +113,11 @@ def test_close_to_the_counting_limit(p, multiple):
         assert solve(instance.X, instance.y, **BOX).coef == instance.coef
 
 
+def test_a_long_feed_from_one_row_ends_when_the_digits_do():
+    instance = decimal_instance(200, 1, 619)
+    assert solve(instance.X, instance.y).coef in (None, instance.coef)
+
+
 def test_bounds_save_digits():
     X = integer_instance(20, 1, 130).X
     rng = np.random.default_rng(0)

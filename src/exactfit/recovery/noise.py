@@ -6,13 +6,14 @@ import numpy as np
 
 from exactfit.lattice.effort import Effort
 from exactfit.recovery import demand
+from exactfit.recovery.allowed import Vector
 from exactfit.recovery.equations import Equations
 from exactfit.recovery.findings import Findings
 from exactfit.recovery.frames import Frame
 from exactfit.recovery.linear import best_rows, compress
 from exactfit.recovery.search import FINE_BITS, Search
 
-_GROUPS = 4
+_GROUPS, _SAMPLED_ROWS = 4, 100
 
 
 def look_through_noise(found: Findings, search: Search) -> None:
@@ -43,6 +44,18 @@ def _retry(
         found.chances.update(fresh.chances)
         found.fitting |= fresh.fitting
         found.held_out_rows *= implied
+
+
+def misses_along_a_column(found: Findings, vector: Vector) -> bool:
+    """Whether the residual is a multiple of one column, whose coefficient is then a little off."""
+    equations, rows = found.problem.equations, slice(_SAMPLED_ROWS)
+    if equations.rows < 3:
+        return False
+    misfit, (values, exponents) = found.misfit(vector), equations.take(rows).floats()
+    sizes, columns = misfit.residuals[rows] - exponents, values[:, : equations.unknowns]
+    residual = np.sign(misfit.mantissas[rows]) * np.exp2(sizes - sizes.max())
+    cosines = residual @ columns / (np.linalg.norm(residual) * np.linalg.norm(columns, axis=0))
+    return bool((np.abs(cosines) > 1 - 1e-7).any())
 
 
 def find_corrupt_row(found: Findings, used: np.ndarray, bits: float, effort: Effort) -> None:

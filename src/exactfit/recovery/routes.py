@@ -14,7 +14,7 @@ from exactfit.recovery.findings import Findings
 from exactfit.recovery.frames import box_frame, other_frames
 from exactfit.recovery.height import prove_heights
 from exactfit.recovery.linear import best_rows
-from exactfit.recovery.noise import find_corrupt_row, look_through_noise
+from exactfit.recovery.noise import find_corrupt_row, look_through_noise, misses_along_a_column
 from exactfit.recovery.problem import Problem
 from exactfit.recovery.proof import list_allowed
 from exactfit.recovery.propagation import close_open_sides
@@ -69,7 +69,7 @@ def _vet_near(found: Findings, effort: Effort) -> None:
     if found.near is None or found.solution is not None:
         return
     near, found.near, misfit = found.near, None, found.misfit(found.near)
-    if found.partial:
+    if found.partial or misses_along_a_column(found, near):
         return
     good = misfit.fits & (
         misfit.residuals < misfit.residuals[~misfit.fits].max(initial=-np.inf) - 10
