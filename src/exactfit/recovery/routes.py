@@ -68,7 +68,8 @@ def _vet_near(found: Findings, effort: Effort) -> None:
     """Withdraw a near fit whose misfit is no noise, as it lies in some columns or a few rows."""
     if found.near is None or found.solution is not None:
         return
-    near, found.near, misfit = found.near, None, found.misfit(found.near)
+    near, misfit = found.near, found.misfit(found.near)
+    found.near = None  # until it has passed
     if found.partial or misses_along_a_column(found, near):
         return
     good = misfit.fits & (
