@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 # Names load on first use, so that importing the package costs nothing.
 _HOMES = {
-    "Fit": "recovery.fit",
+    "Fit": "results.fit",
     "InputError": "errors",
     "LatticeRegressor": "estimator",
-    "Ranking": "problems.nearest.ranking",
-    "Status": "recovery.fit",
-    "least_squares": "problems.nearest.regression",
+    "Ranking": "results.ranking",
+    "Status": "results.fit",
+    "least_squares": "problems.least_squares",
     "minimal_polynomial": "problems.minimal_polynomial",
-    "nearest_integers": "problems.nearest.ambiguities",
+    "nearest_integers": "problems.nearest_integers",
     "phase_retrieval": "problems.phase_retrieval",
     "plan": "paper.planning",
     "relation": "problems.relation",
-    "solve": "recovery.solve",
-    "solve_each": "recovery.batches",
-    "solve_many": "recovery.batches",
+    "solve": "problems.solve",
+    "solve_each": "problems.batches",
+    "solve_many": "problems.batches",
     "subset_sum": "problems.subset_sum",
 }
 
@@ -28,18 +28,18 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers; a test keeps
     from exactfit.errors import InputError as InputError
     from exactfit.estimator import LatticeRegressor as LatticeRegressor
     from exactfit.paper.planning import plan as plan
+    from exactfit.problems.batches import solve_each as solve_each
+    from exactfit.problems.batches import solve_many as solve_many
+    from exactfit.problems.least_squares import least_squares as least_squares
     from exactfit.problems.minimal_polynomial import minimal_polynomial as minimal_polynomial
-    from exactfit.problems.nearest.ambiguities import nearest_integers as nearest_integers
-    from exactfit.problems.nearest.ranking import Ranking as Ranking
-    from exactfit.problems.nearest.regression import least_squares as least_squares
+    from exactfit.problems.nearest_integers import nearest_integers as nearest_integers
     from exactfit.problems.phase_retrieval import phase_retrieval as phase_retrieval
     from exactfit.problems.relation import relation as relation
+    from exactfit.problems.solve import solve as solve
     from exactfit.problems.subset_sum import subset_sum as subset_sum
-    from exactfit.recovery.batches import solve_each as solve_each
-    from exactfit.recovery.batches import solve_many as solve_many
-    from exactfit.recovery.fit import Fit as Fit
-    from exactfit.recovery.fit import Status as Status
-    from exactfit.recovery.solve import solve as solve
+    from exactfit.results.fit import Fit as Fit
+    from exactfit.results.fit import Status as Status
+    from exactfit.results.ranking import Ranking as Ranking
 else:
     __all__ = sorted(_HOMES.keys() - {"LatticeRegressor"})  # it needs an extra
 

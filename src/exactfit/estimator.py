@@ -10,16 +10,16 @@ import numpy as np
 from scipy.sparse import issparse
 
 from exactfit.errors import InputError, require
+from exactfit.model.real_options import real_positions
 from exactfit.numbers.containers import as_frame, is_container, unpack
 from exactfit.numbers.convert import Flat, as_matrix, as_targets, as_vector
 from exactfit.numbers.matrix import Data, FloatMatrix, Floats
-from exactfit.problems.nearest.ranking import Ranking, quotient
-from exactfit.problems.nearest.regression import least_squares
-from exactfit.recovery.batches import solve_many, take_targets
-from exactfit.recovery.fit import Fit, Status
-from exactfit.recovery.formulas import exact_value
-from exactfit.recovery.progress import Report
-from exactfit.recovery.real_options import real_positions
+from exactfit.problems.batches import solve_many, take_targets
+from exactfit.problems.least_squares import least_squares
+from exactfit.results.fit import Fit, Status
+from exactfit.results.formulas import exact_value
+from exactfit.results.ranking import Ranking, quotient
+from exactfit.runtime.progress import Report
 
 if not TYPE_CHECKING:
     require("sklearn", "sklearn")

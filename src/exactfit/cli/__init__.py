@@ -1,7 +1,7 @@
 """The command line: tables in, reports out.
 
 A subcommand is a module with a `command` function and one line in `app`. It takes its common
-options from `options`, reads files with `tables.read_table` or `regression.load`, and prints with
+options from `options`, reads files with `tables.read_table` or `loading.load`, and prints with
 `report`. It imports NumPy and the solver inside `command`, so that --help stays instant. It raises
 InputError for bad input and ``typer.Exit(1)`` when it has no result; `main` does the rest.
 """

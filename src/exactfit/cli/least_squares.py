@@ -48,13 +48,13 @@ def command(
     """
     from dataclasses import replace
 
-    from exactfit.cli import regression, results
+    from exactfit.cli import loading, results
     from exactfit.cli.tables import Hints, read_table
     from exactfit.numbers.arithmetic import take
 
     if sigma is not None and cov is not None:
         raise InputError("--sigma and --cov exclude each other")
-    problem = regression.load(
+    problem = loading.load(
         file,
         target_file,
         targets=targets,
@@ -71,7 +71,7 @@ def command(
         table = read_table(cov, Hints(decimal=decimal))
         noise = table.data(range(len(table.columns)), exact=True)
 
-    from exactfit.problems.nearest.regression import least_squares
+    from exactfit.problems.least_squares import least_squares
 
     with results.errors_in_file_terms(problem.table):
         for column, name in enumerate(problem.Y.names or ()):
@@ -80,7 +80,7 @@ def command(
                 replace(take(problem.Y, columns=[column]), names=(name,)),
                 k,
                 denominator,
-                regression.bounds_of(bounds),
+                loading.bounds_of(bounds),
                 free,
                 noise if sigma is None else _variances(problem.errors["sigma"]),
                 intercept=intercept or real_intercept,

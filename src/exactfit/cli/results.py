@@ -12,8 +12,8 @@ from pathlib import Path
 from exactfit.cli import report
 from exactfit.cli.tables import Table
 from exactfit.errors import InputError, require
-from exactfit.recovery import formats, formulas, picture
-from exactfit.recovery.fit import Fit
+from exactfit.results import formats, formulas, picture
+from exactfit.results.fit import Fit
 
 _WIDEST = 100
 

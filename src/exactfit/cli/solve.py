@@ -60,13 +60,13 @@ def command(
 
     The exit code is 0 if every target has coefficients, 1 if not, and 2 for bad input.
     """
-    from exactfit.cli import regression, results
+    from exactfit.cli import loading, results
     from exactfit.cli.tables import Hints
 
     form = results.choose_form(json=as_json, latex=latex, sympy=sympy)
     if plot is not None:
         results.check_picture_path(plot)
-    problem = regression.load(
+    problem = loading.load(
         file,
         target_file,
         targets=targets,
@@ -80,14 +80,14 @@ def command(
         report.complain(note)
     free = problem.positions(real)
 
-    from exactfit.recovery.batches import solve_each
+    from exactfit.problems.batches import solve_each
 
     fits = solve_each(
         problem.X,
         problem.Y,
         denominator=denominator,
         max_denominator=max_denominator,
-        bounds=regression.bounds_of(bounds),
+        bounds=loading.bounds_of(bounds),
         alphabet=None if alphabet is None else [item.strip() for item in alphabet.split(",")],
         noise=problem.errors.get("noise"),
         sigma=problem.errors.get("sigma"),

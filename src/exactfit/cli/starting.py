@@ -10,7 +10,7 @@ from typing import Any
 
 from exactfit.cli import report
 
-_KERNELS_HOME = "exactfit.lattice.compiling"  # every module with kernels imports this first
+_KERNELS_HOME = "exactfit.runtime.compiling"  # every module with kernels imports this first
 _YOUNG_OBJECTS = 200_000  # more than importing the solver makes
 _NOTICE = (
     "compiling the solver, which takes up to half a minute;"

@@ -8,9 +8,9 @@ import numpy as np
 
 from exactfit.lattice import enumeration
 from exactfit.lattice.certificate import Certificate
-from exactfit.lattice.effort import Effort
 from exactfit.lattice.limbs import Exponents
 from exactfit.numbers.matrix import Floats
+from exactfit.runtime.effort import Effort
 
 _SLICE = 4_000_000  # nodes between checks of the deadline
 _BATCH = 512

@@ -5,14 +5,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from exactfit.lattice import feeding, limbs, lll, tape, triangular
+from exactfit.lattice import bit_planes, feeding, limbs, lll, triangular
 from exactfit.lattice.bkz import improve_row
-from exactfit.lattice.compiling import Tape
-from exactfit.lattice.effort import Effort, Result
 from exactfit.lattice.enumeration import NODE_WORK
 from exactfit.lattice.limbs import Exponents, Limbs
-from exactfit.lattice.simd import padded
 from exactfit.numbers.matrix import Floats
+from exactfit.runtime.compiling import Tape
+from exactfit.runtime.effort import Effort, Result
+from exactfit.runtime.simd import padded
 
 WINDOW = 128  # the most rows that one LLL takes; a larger basis is reduced in windows
 _MAX_ROUNDS = 2000
@@ -53,7 +53,7 @@ class Basis:
         rows = np.zeros((len(start), 1, padded(len(weights))))
         rows[:, 0, : self.rank] = start
         unshifted = np.zeros_like(positions)
-        leading = tape.read(digits, positions, unshifted, True)
+        leading = bit_planes.read(digits, positions, unshifted, True)
         self._set(limbs.append_digits(rows, leading, unshifted, self.rank, self.rank))
         self.profile, self.fall, self.is_settled = self.lengths[: self.rank], 0.0, True
 
@@ -104,7 +104,7 @@ class Basis:
     def _feed_once(self, goals: Exponents) -> Floats:
         bits = np.minimum(self.positions - goals, self.safe_step)
         self.positions = self.positions - bits
-        digits = tape.read(self.tape, self.positions, bits, False)
+        digits = bit_planes.read(self.tape, self.positions, bits, False)
         self._set(limbs.append_digits(self.rows, digits, bits, self.rank, self.rank))
         # Weak reduction is quicker, but steepens the profile, which leaves less room for a step.
         self.reduce(0.9 if self.fall < 14 else 0.99, 2 * (self.fall > 24), settle=False)

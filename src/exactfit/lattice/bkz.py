@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from exactfit.lattice.compiling import Grid, Line, kernel
 from exactfit.lattice.enumeration import DISTANCE, FOUND, NODES, POINT, advance, start_walk
 from exactfit.lattice.lll import SOUND, exchange, size_reduce_row, sweep
+from exactfit.runtime.compiling import Grid, Line, kernel
 
 _MAX_NODES = 20_000_000  # about a fifth of a second, after which the caller gets a turn
 

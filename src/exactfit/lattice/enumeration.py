@@ -11,8 +11,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from exactfit.lattice.compiling import Counts, Grid, Line, kernel, subroutine
 from exactfit.numbers.matrix import Floats
+from exactfit.runtime.compiling import Counts, Grid, Line, kernel, subroutine
 
 # Coefficients by column, cached partial sums, one row per quantity below, and the counters.
 Walk: TypeAlias = tuple[Grid, Grid, Grid, Counts]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from exactfit.lattice import lll
-from exactfit.lattice.compiling import Line, Tape, kernel, subroutine
+from exactfit.lattice.bit_planes import read
 from exactfit.lattice.limbs import (
     Exponents,
     Limbs,
@@ -15,9 +15,9 @@ from exactfit.lattice.limbs import (
     multiply,
 )
 from exactfit.lattice.lll import open_block, reduce_block, transform
-from exactfit.lattice.tape import read
 from exactfit.lattice.triangular import factor, nearest_planes, segments
 from exactfit.numbers.matrix import Floats
+from exactfit.runtime.compiling import Line, Tape, kernel, subroutine
 
 # One row of the history for each step.
 BITS, SWAPS, VOLUME, SHORTEST = range(4)

@@ -10,8 +10,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from exactfit.lattice.compiling import Counts, Cube, Grid, Line, kernel, subroutine
-from exactfit.lattice.simd import (
+from exactfit.numbers.matrix import Floats, Integers
+from exactfit.runtime.compiling import Counts, Cube, Grid, Line, kernel, subroutine
+from exactfit.runtime.simd import (
     LANES,
     add_product,
     exceeds,
@@ -22,7 +23,6 @@ from exactfit.lattice.simd import (
     store,
     track,
 )
-from exactfit.numbers.matrix import Floats, Integers
 
 Limbs: TypeAlias = Cube
 Exponents: TypeAlias = Counts

@@ -10,9 +10,10 @@ import math
 
 import numpy as np
 
-from exactfit.lattice.compiling import Grid, Line, kernel, subroutine
 from exactfit.lattice.limbs import Exponents
-from exactfit.lattice.simd import (
+from exactfit.numbers.matrix import Floats
+from exactfit.runtime.compiling import Grid, Line, kernel, subroutine
+from exactfit.runtime.simd import (
     LANES,
     add_product,
     aligned_zeros,
@@ -23,7 +24,6 @@ from exactfit.lattice.simd import (
     store,
     track,
 )
-from exactfit.numbers.matrix import Floats
 
 # How the transform stands. STRAINED: exact, but so large that mu has lost its precision.
 SOUND, STRAINED, BROKEN = 0, 1, 2

@@ -9,9 +9,10 @@ import math
 import numpy as np
 from scipy.linalg import blas
 
-from exactfit.lattice.compiling import Grid, Line, kernel, subroutine
 from exactfit.lattice.limbs import Exponents
-from exactfit.lattice.simd import (
+from exactfit.numbers.matrix import Floats
+from exactfit.runtime.compiling import Grid, Line, kernel, subroutine
+from exactfit.runtime.simd import (
     LANES,
     add_product,
     aligned_zeros,
@@ -21,7 +22,6 @@ from exactfit.lattice.simd import (
     splat,
     store,
 )
-from exactfit.numbers.matrix import Floats
 
 _LEAF = 64
 

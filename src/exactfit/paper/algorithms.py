@@ -16,12 +16,12 @@ import numpy as np
 from flint import fmpz_mat
 
 from exactfit.errors import InputError
+from exactfit.evidence.significance import SIGNIFICANT
 from exactfit.numbers.convert import as_matrix, as_vector
 from exactfit.numbers.matrix import Data, Integers
 from exactfit.paper.arguments import size, whole
-from exactfit.recovery.fit import Fit, Status
-from exactfit.recovery.significance import SIGNIFICANT
-from exactfit.recovery.solve import judge
+from exactfit.problems.solve import judge
+from exactfit.results.fit import Fit, Status
 
 # FLINT's reduction cannot be interrupted, and past these sizes it runs for hours.
 MAX_DIMENSION = 600

@@ -16,6 +16,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from exactfit.errors import InputError
+from exactfit.model.demand import counting_bits
 from exactfit.numbers.matrix import Data, RationalMatrix
 from exactfit.paper.algorithms import elo, lbr
 from exactfit.paper.arguments import whole
@@ -26,9 +27,8 @@ from exactfit.paper.instances import (
     figure1_instance,
     figure2_instance,
 )
-from exactfit.recovery.demand import counting_bits
-from exactfit.recovery.fit import Fit
-from exactfit.recovery.solve import solve
+from exactfit.problems.solve import solve
+from exactfit.results.fit import Fit
 
 FIGURES = ("figure1", "figure2", "phase")
 MAX_TRIALS = 1000

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from exactfit.errors import InputError
+from exactfit.model.demand import counting_bits, practical_bits, rough_seconds
 from exactfit.numbers.limits import BITS_PER_DIGIT, MAX_COLUMNS, MAX_DIGITS, MAX_ROWS
 from exactfit.paper.arguments import size, whole
 from exactfit.paper.theory import elo_bits, lbr_bits
-from exactfit.recovery.demand import counting_bits, practical_bits, rough_seconds
 
 _SEARCH_LIMIT = 10**13  # above any need that the limits on p and on numbers allow without noise
 

@@ -1,1 +1,1 @@
-"""Other problems, each a thin layer on the solver."""
+"""One file for each public call."""

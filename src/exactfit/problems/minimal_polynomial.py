@@ -9,24 +9,25 @@ from typing import Any, NamedTuple
 from flint import fmpz_poly
 
 from exactfit.errors import InputError
-from exactfit.lattice.effort import Effort
+from exactfit.evidence.findings import Findings
+from exactfit.evidence.relation_verdict import answer_text, coarser, no_answer, with_noise
+from exactfit.evidence.roots import Disc, Root, nearest_root
+from exactfit.evidence.significance import SIGNIFICANT
+from exactfit.model import demand
+from exactfit.model.problem import pose
+from exactfit.model.vector import Vector
 from exactfit.numbers import arithmetic
 from exactfit.numbers.convert import as_vector
+from exactfit.numbers.logarithms import log2
+from exactfit.numbers.options import whole_number
 from exactfit.numbers.printing import rough
-from exactfit.problems.relation_verdict import answer_text, coarser, no_answer, with_noise
-from exactfit.problems.roots import Disc, Root, nearest_root
-from exactfit.recovery import demand
-from exactfit.recovery.allowed import Vector
-from exactfit.recovery.findings import Findings
-from exactfit.recovery.fit import Fit, Status
-from exactfit.recovery.formulas import Power
-from exactfit.recovery.logarithms import log2
-from exactfit.recovery.problem import pose, whole_number
-from exactfit.recovery.progress import Report
-from exactfit.recovery.routes import attempt, investigate
-from exactfit.recovery.running import running
-from exactfit.recovery.shrinking import MAX_RANK
-from exactfit.recovery.significance import SIGNIFICANT
+from exactfit.results.fit import Fit, Status
+from exactfit.results.formulas import Power
+from exactfit.routes.elimination import MAX_RANK
+from exactfit.routes.table import attempt, investigate
+from exactfit.runtime.effort import Effort
+from exactfit.runtime.progress import Report
+from exactfit.runtime.running import running
 
 _QUICK_DEGREE = 32  # up to here, a lattice costs little more than a smaller one
 _EVERY_DEGREE = 64  # beyond, the degrees that are tried lie a sixteenth apart

@@ -10,12 +10,19 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from exactfit.errors import InputError
-from exactfit.lattice.effort import Effort
+from exactfit.evidence.findings import Findings
+from exactfit.evidence.verdict import decide, evidence
+from exactfit.model.prior import Allowed
+from exactfit.model.problem import Problem, pose
+from exactfit.model.vector import Vector
 from exactfit.numbers import arithmetic
 from exactfit.numbers.arithmetic import exact_table, product, take
 from exactfit.numbers.convert import as_matrix, as_vector
 from exactfit.numbers.matrix import Data
-from exactfit.problems.magnitudes import (
+from exactfit.results.fit import Fit, Status
+from exactfit.rewrites.alphabet import Alphabet, box_of, first_positions, restated, spelt_names
+from exactfit.rewrites.generators import spell
+from exactfit.rewrites.magnitudes import (
     item_factors,
     pairs,
     product_box,
@@ -23,16 +30,10 @@ from exactfit.problems.magnitudes import (
     squared,
     with_signs,
 )
-from exactfit.recovery.allowed import Allowed, Vector
-from exactfit.recovery.alphabet import Alphabet, box_of, first_positions, restated, spelt_names
-from exactfit.recovery.findings import Findings
-from exactfit.recovery.fit import Fit, Status
-from exactfit.recovery.problem import Problem, pose
-from exactfit.recovery.progress import Report
-from exactfit.recovery.routes import attempt, investigate
-from exactfit.recovery.running import running
-from exactfit.recovery.spelling import spell
-from exactfit.recovery.verdict import decide, evidence
+from exactfit.routes.table import attempt, investigate
+from exactfit.runtime.effort import Effort
+from exactfit.runtime.progress import Report
+from exactfit.runtime.running import running
 
 # The coefficients that a vector stands for, with the sign that is reported; None if not allowed.
 Decode: TypeAlias = Callable[[Vector], Sequence[Any] | None]

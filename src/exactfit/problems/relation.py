@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 from flint import fmpz_mat
 
-from exactfit.lattice.effort import Effort
+from exactfit.evidence.findings import Findings
+from exactfit.evidence.relation_verdict import coarser, relation_fit, with_noise
+from exactfit.evidence.significance import SIGNIFICANT
+from exactfit.evidence.verdict import evidence
+from exactfit.model.problem import pose
+from exactfit.model.vector import Vector
 from exactfit.numbers import arithmetic
 from exactfit.numbers.matrix import ALL, Data, Floats, Index
 from exactfit.problems.named_values import read_values
-from exactfit.problems.relation_verdict import coarser, relation_fit, with_noise
-from exactfit.recovery.allowed import Vector
-from exactfit.recovery.findings import Findings
-from exactfit.recovery.fit import Fit
-from exactfit.recovery.problem import pose
-from exactfit.recovery.progress import Report
-from exactfit.recovery.routes import attempt, investigate
-from exactfit.recovery.running import running
-from exactfit.recovery.significance import SIGNIFICANT
-from exactfit.recovery.verdict import evidence
+from exactfit.results.fit import Fit
+from exactfit.routes.table import attempt, investigate
+from exactfit.runtime.effort import Effort
+from exactfit.runtime.progress import Report
+from exactfit.runtime.running import running
 
 _MAX_LEVELS = 6
 _LOOK_BITS = 3  # of significance, which pay for looking at the same data several times

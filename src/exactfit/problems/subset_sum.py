@@ -5,18 +5,18 @@ import random
 from dataclasses import replace
 from typing import Any
 
-from exactfit.lattice.effort import Effort
+from exactfit.evidence.findings import Findings
+from exactfit.model.integer_equations import IntegerEquations
+from exactfit.model.problem import pose
+from exactfit.model.vector import Vector
 from exactfit.numbers.convert import as_matrix, as_vector
 from exactfit.problems.named_values import read_values
-from exactfit.recovery.allowed import Vector
-from exactfit.recovery.alphabet import restated
-from exactfit.recovery.findings import Findings
-from exactfit.recovery.fit import Fit, Status
-from exactfit.recovery.integer_equations import IntegerEquations
-from exactfit.recovery.problem import pose
-from exactfit.recovery.progress import Report
-from exactfit.recovery.routes import attempt, investigate
-from exactfit.recovery.running import running
+from exactfit.results.fit import Fit, Status
+from exactfit.rewrites.alphabet import restated
+from exactfit.routes.table import attempt, investigate
+from exactfit.runtime.effort import Effort
+from exactfit.runtime.progress import Report
+from exactfit.runtime.running import running
 
 _WORK = 12.0  # nominal seconds: near a density of 1, only the complete enumeration settles it
 _FEW_WEIGHTS, _MANY_SUBSETS = 24, 1000

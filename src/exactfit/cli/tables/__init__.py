@@ -5,7 +5,7 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from exactfit.cli.tables import arrays, documents, text, workbook
+from exactfit.cli.tables import documents, numpy_files, text, workbook
 from exactfit.cli.tables.table import Hints, Table
 from exactfit.errors import InputError
 
@@ -21,8 +21,8 @@ def read_table(path: str, hints: Hints | None = None) -> Table:
         raise InputError(f"--decimal must be . or , but it is {hints.decimal!r}")
     source = "standard input" if path == "-" else path
     content = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-    if arrays.recognises(content):
-        return arrays.read(content, source)
+    if numpy_files.recognises(content):
+        return numpy_files.read(content, source)
     if workbook.recognises(content):
         return workbook.read(content, source, hints)
     match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from exactfit.cli.tables.arrays import from_arrays
 from exactfit.cli.tables.layout import build_table, find_layout
+from exactfit.cli.tables.numpy_files import from_arrays
 from exactfit.cli.tables.table import Hints, Row, Table
 from exactfit.errors import InputError
 from exactfit.numbers import limits

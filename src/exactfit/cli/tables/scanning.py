@@ -10,9 +10,9 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from exactfit.lattice.compiling import Counts, Line, kernel, subroutine
-from exactfit.lattice.simd import product_error
 from exactfit.numbers.limits import MAX_DIGITS, MAX_EXPONENT
+from exactfit.runtime.compiling import Counts, Line, kernel, subroutine
+from exactfit.runtime.simd import product_error
 
 Text: TypeAlias = Annotated[NDArray[np.uint8], types.Array(types.uint8, 1, "C", readonly=True)]
 CountGrid: TypeAlias = Annotated[NDArray[np.int64], types.int64[:, ::1]]

@@ -1,0 +1,1 @@
+"""The grid points at which a quadratic form is least."""

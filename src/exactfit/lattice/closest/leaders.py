@@ -1,0 +1,81 @@
+"""The best points met so far, by their exact costs."""
+
+import math
+from bisect import insort
+from collections import deque
+from collections.abc import Iterable, Sequence
+from operator import mul
+from typing import NamedTuple, TypeAlias
+
+from flint import fmpz_mat
+
+from exactfit.lattice.closest.form import Form
+
+Point: TypeAlias = tuple[int, ...]
+Range: TypeAlias = tuple[int | None, int | None]
+
+
+class Entry(NamedTuple):
+    """Entries sort by cost, and among equal costs by size."""
+
+    cost: int
+    square: int
+    point: Point
+
+
+class Leaders:
+    """At most `count` points within `ranges`, best first, for a form that is never negative."""
+
+    def __init__(self, form: Form, ranges: Sequence[Range], count: int) -> None:
+        self.form, self.ranges, self.count = form, ranges, count
+        self.bounded = [j for j, ends in enumerate(ranges) if ends != (None, None)]
+        self.entries: list[Entry] = []
+        self._points: set[Point] = set()
+        self._cost_step = math.gcd(*form.entries[:-1].flat) or 1
+        self.offer_work = 1e-5 + form.size * 2e-6 + form.step_work / (20 * form.size + 20)
+
+    @property
+    def bar(self) -> int:
+        """The highest cost at which another point would displace one."""
+        return self.entries[-1].cost - self._cost_step
+
+    @property
+    def is_final(self) -> bool:
+        """Whether the ranges hold no other point, or none can cost less."""
+        return len(self.entries) < self.count or self.bar < 0
+
+    def offer(self, points: Iterable[Sequence[int]]) -> None:
+        fresh = [p for p in dict.fromkeys(map(tuple, points)) if p not in self._points]
+        fresh = [point for point in fresh if self._clipped(point) == point]
+        if not fresh:
+            return
+        images = (fmpz_mat([[*point, 1] for point in fresh]) * self.form.gram).tolist()
+        for point, image in zip(fresh, images, strict=True):
+            cost = int(sum(map(mul, image, point)) + image[-1])
+            insort(self.entries, Entry(cost, sum(map(mul, point, point)), point))
+            self._points.add(point)
+            if len(self.entries) > self.count:
+                self._points.remove(self.entries.pop().point)
+
+    def offer_around(self, centre: Sequence[int]) -> None:
+        """Offer the allowed point nearest to `centre`, and neighbours enough to fill the list."""
+        start = self._clipped(centre)
+        met, queue = {start: None}, deque([start])
+        while queue and len(met) < self.count:
+            point = queue.popleft()
+            for j in range(len(point)):
+                for value in (point[j] + 1, point[j] - 1):
+                    other = (*point[:j], _clip(value, self.ranges[j]), *point[j + 1 :])
+                    if other not in met and len(met) < self.count:
+                        met[other] = None
+                        queue.append(other)
+        self.offer(met)
+
+    def _clipped(self, point: Sequence[int]) -> Point:
+        return tuple(map(_clip, point, self.ranges))
+
+
+def _clip(value: int, ends: Range) -> int:
+    low, high = ends
+    value = value if low is None else max(value, low)
+    return value if high is None else min(value, high)

@@ -1,0 +1,78 @@
+"""The exact least cost over real unknowns within the bounds, and the ranges that it narrows.
+
+At that minimum, a bound that is in the way has a slope, and each step away from the bound costs at
+least the slope. So a point that is to beat the leaders cannot lie many steps away.
+"""
+
+import numpy as np
+
+from exactfit.lattice.closest.budget import Budget
+from exactfit.lattice.closest.form import solve_exactly, to_array, to_flint
+from exactfit.lattice.closest.leaders import Leaders
+from exactfit.numbers.matrix import Integers
+
+_LARGEST = 100  # unknowns; beyond, the exact solves cost more than they save
+_TURNS, _BOLD_TURNS = 40, 8
+
+
+def narrow(leaders: Leaders, guess: list[int], budget: Budget) -> tuple[list[int], int] | None:
+    """As `real_minimum`, from its slopes as a guess, by block pivoting. None if that fails."""
+    form, ranges = leaders.form, leaders.ranges
+    ends = {j: ranges[j][slope < 0] for j, slope in enumerate(guess) if slope}
+    pinned = {j: end for j, end in ends.items() if end is not None}
+    for turn in range(_TURNS if form.size <= _LARGEST else 0):
+        budget.spend(form.step_work * (1 + form.size / 8))
+        point = _minimum(form.entries, pinned)
+        if point is None or budget.is_spent:
+            return None
+        halves, scale = form.entries @ point, point[-1]
+        changes: dict[int, int | None] = {}
+        for j, (low, high) in enumerate(ranges):
+            if j in pinned:
+                if halves[j] and pinned[j] != (low if halves[j] > 0 else high):
+                    changes[j] = None
+            elif low is not None and point[j] < low * scale:
+                changes[j] = low
+            elif high is not None and point[j] > high * scale:
+                changes[j] = high
+        if not changes:
+            return _apply(leaders, point, halves)
+        # One change at a time is slower, but does not go round in circles.
+        for j in changes if turn < _BOLD_TURNS else [max(changes)]:
+            end = changes[j]
+            if end is None:
+                del pinned[j]
+            else:
+                pinned[j] = end
+    return None
+
+
+def _minimum(gram: Integers, pinned: dict[int, int]) -> Integers | None:
+    """The minimum ``(z, 1)`` times a positive scale, with some unknowns given."""
+    size = len(gram) - 1
+    point = np.array([*(pinned.get(j, 0) for j in range(size)), 1], object)
+    if free := [j for j in range(size) if j not in pinned]:
+        right = to_flint(-gram[free] @ point[:, None])
+        try:
+            numerators, scale = solve_exactly(gram[np.ix_(free, free)], right)
+        except ZeroDivisionError:
+            return None
+        point *= scale
+        point[free] = to_array(numerators)[:, 0]
+    return point
+
+
+def _apply(leaders: Leaders, point: Integers, halves: Integers) -> tuple[list[int], int]:
+    scale = point[-1]
+    leaders.offer_around(((2 * point[:-1] + scale) // (2 * scale)).tolist())
+    least = halves @ point // scale**2
+    room, ranges = leaders.entries[-1].cost - least, list(leaders.ranges)
+    for j in np.flatnonzero(halves[:-1]).tolist():
+        (low, high), end = ranges[j], point[j] // scale
+        steps = room * scale // abs(2 * halves[j])
+        if halves[j] > 0:
+            ranges[j] = low, end + steps if high is None else min(high, end + steps)
+        else:
+            ranges[j] = end - steps if low is None else max(low, end - steps), high
+    leaders.ranges = ranges
+    return (2 * halves[:-1] // scale).tolist(), least

@@ -1,0 +1,130 @@
+"""Equations in integers of any size."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import cycle
+from operator import mul
+
+import numpy as np
+
+from exactfit.lattice import bit_planes
+from exactfit.lattice.limbs import Exponents
+from exactfit.model.equations import TYPICAL_SHARE, TYPICAL_SUMMATION, Equations, Misfit, Noise
+from exactfit.numbers.logarithms import log2
+from exactfit.numbers.matrix import Data, Floats, Integers, Matrix
+from exactfit.numbers.stacking import hstack
+from exactfit.runtime.compiling import Tape
+
+
+def _split(numerator: int, denominator: int) -> tuple[float, int]:
+    """A ratio as a float and a power of two."""
+    exponent = numerator.bit_length() - denominator.bit_length() if numerator else 0
+    if exponent > 0:
+        return numerator / (denominator << exponent), exponent
+    return (numerator << -exponent) / denominator, exponent
+
+
+def _rough_norm(sizes: list[int]) -> float:
+    """log2 of about the Euclidean norm of non-negative integers."""
+    return (log2(max(sizes)) + log2(sum(sizes))) / 2
+
+
+class IntegerEquations(Equations):
+    """Each row of ``[X | Y]`` and of its radii, times one scale that makes them all whole."""
+
+    def __init__(self, X: Matrix, Y: Matrix, noise: Noise | None) -> None:
+        super().__init__(X, Y, noise)
+        both = hstack([Data(X.rational()), Data(Y.rational())]).real.rational()
+        self.scales = [math.lcm(*set(row)) for row in both.denominators.tolist()]
+        self.integers, radii = both.numerators, both.radii
+        factors = np.array(self.scales, object)[:, None] // both.denominators
+        uneven = np.flatnonzero((factors != 1).any(axis=0))
+        if len(uneven):
+            self.integers = self.integers.copy()
+            self.integers[:, uneven] *= factors[:, uneven]
+            radii = radii * factors
+        self._rows, self._radii = self.integers.tolist(), radii.tolist()
+        self._roundoffs = both.log2_roundoff[self.unknowns :]
+        self._log2_scales = np.resize([math.log2(scale) for scale in self.scales], self.rows)
+
+    def _per_row(self, logarithms: list[float], share: float) -> Floats:
+        return np.array(logarithms) + (math.log2(share) - self._log2_scales)
+
+    @cached_property
+    def x_errors(self) -> Floats:  # type: ignore[override]
+        p = self.unknowns
+        errors = self._per_row([_rough_norm(row[:p]) for row in self._radii], TYPICAL_SHARE)
+        roundoff = self._roundoffs.max(initial=-math.inf)
+        if roundoff == -math.inf:
+            return errors
+        norms = [_rough_norm([*map(abs, row[:p])]) + roundoff for row in self._rows]
+        return np.logaddexp2(errors, self._per_row(norms, TYPICAL_SUMMATION * math.sqrt(p)))
+
+    @cached_property
+    def y_errors(self) -> Floats:  # type: ignore[override]
+        radii = [log2(max(row[self.unknowns :], default=0)) for row in self._radii]
+        errors = self._per_row(radii, TYPICAL_SHARE)
+        return errors if self.noise is None else np.logaddexp2(errors, self.noise.typical)
+
+    def misfit(self, numerators: Sequence[int], denominator: int, target: int = 0) -> Misfit:
+        sizes, column = [*map(abs, numerators)], self.unknowns + target
+        roundoff = self._roundoffs[target] if self.targets else -math.inf
+        allowances = [
+            sum(map(mul, radii, sizes)) + (denominator and denominator * radii[column])
+            for radii in self._radii
+        ]
+        noises = [0] if self.noise is None else self.noise.bound.tolist()
+        results = []
+        for row, allowed, scale, noise in zip(
+            self._rows, cycle(allowances), cycle(self.scales), cycle(noises)
+        ):
+            observed = denominator and denominator * row[column]
+            residual = sum(map(mul, row, numerators)) - observed
+            terms = 0
+            if roundoff > -math.inf or not observed:
+                terms = sum(map(mul, map(abs, row), sizes))
+            # The allowance as a ratio of integers.
+            shift = -math.ceil(roundoff) if roundoff > -math.inf else 0
+            allowed = (allowed << shift) + (terms * (self.unknowns + 1) if shift else 0)
+            allowed = allowed * noise.denominator + (denominator * noise.numerator * scale << shift)
+            unit = noise.denominator << shift
+            results.append(
+                (
+                    abs(residual) * unit <= allowed,
+                    *_split(residual, scale),
+                    log2(abs(observed) or terms),
+                    log2(allowed) - math.log2(unit) + 1e-9,
+                )
+            )
+        fits, mantissas, exponents, log2_sizes, tolerances = map(
+            np.array, zip(*results, strict=True)
+        )
+        scales = self._log2_scales
+        return Misfit(fits, mantissas, exponents, log2_sizes - scales, tolerances - scales)
+
+    def tape(self, centre: Sequence[int] | None, multiple: int) -> tuple[Tape, Exponents, Floats]:
+        whole, p = self.integers.copy(), self.unknowns
+        whole[:, p:] *= -multiple
+        if centre is not None:
+            whole[:, p:] += (whole[:, :p] @ np.array(centre, object))[:, None]
+        return *bit_planes.from_integers(whole.T), self._log2_scales
+
+    def floats(self) -> tuple[Floats, Exponents]:
+        values, exponents, p = np.empty(self.integers.shape), [], self.unknowns
+        for i, (row, scale) in enumerate(zip(self._rows, cycle(self.scales))):
+            top = max(max(row[:p]), -min(row[:p])).bit_length()
+            shift = max(0, top - 900)
+            unit, exponent = _split(1 << top, scale)
+            largest = 1 << 1000
+            cut = [value >> shift for value in row] if shift else row
+            values[i] = cut[:p] + [max(-largest, min(value, largest)) for value in cut[p:]]
+            values[i] *= math.ldexp(unit, shift - top)
+            exponents.append(exponent)
+        return values, np.array(exponents)
+
+    def cut(self, exponents: Exponents) -> Integers:
+        """``[X | Y]`` rounded down to whole units of 2^exponent, row by row."""
+        scales = np.resize(np.array(self.scales, object), self.rows)
+        up, down = np.maximum(-exponents, 0).astype(object), np.maximum(exponents, 0).astype(object)
+        return (self.integers << up[:, None]) // (scales << down)[:, None]

@@ -1,0 +1,220 @@
+"""`least_squares`: the best coefficients on a grid, for ordinary noisy data."""
+
+import itertools
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from exactfit.errors import InputError
+from exactfit.lattice.closest.budget import Budget
+from exactfit.lattice.closest.flat_forms import Outcome, best_points, open_columns
+from exactfit.lattice.closest.form import (
+    Form,
+    factored,
+    is_regular,
+    solve_exactly,
+    to_array,
+    to_flint,
+)
+from exactfit.lattice.closest.leaders import Range
+from exactfit.model.covariance import read_weights
+from exactfit.model.prior import Allowed
+from exactfit.model.products import inner_products
+from exactfit.model.real_options import grid_bounds, real_positions
+from exactfit.numbers.convert import as_matrix, as_vector
+from exactfit.numbers.face_value import is_written, stacked_parts
+from exactfit.numbers.matrix import Data, FloatMatrix, Integers, Matrix
+from exactfit.numbers.options import whole_number
+from exactfit.numbers.stacking import exact_floats, hstack
+from exactfit.results import ranking
+from exactfit.results.ranking import Ranking, quotient
+from exactfit.runtime.progress import Report
+from exactfit.runtime.running import running
+
+
+def least_squares(
+    X: Any,
+    y: Any,
+    k: int = 1,
+    denominator: Any = 1,
+    bounds: Any = None,
+    real: Sequence[int | str] = (),
+    cov: Any = None,
+    *,
+    intercept: bool = False,
+    gaussian: bool = True,
+    time_limit: float | None = None,
+    n_jobs: int | None = None,
+    progress: bool | Report = False,
+) -> Ranking:
+    """The `k` vectors b on a grid with the least ``|y - X b|^2``.
+
+    Rounding the real solution, here (0.5, 3.5), need not give the best:
+
+    >>> found = least_squares([[3, 0], [0, 3], [1, 1]], ["2.71", "11.7", "0.5"], k=2)
+    >>> found, found.costs
+    (<Ranking optimal: y = x0 + 3*x1>, (19.6241, 19.6841))
+
+    Args:
+        X: One row per sample. Floats stand for their binary values, and text for what it says.
+        y: One value per sample.
+        k: How many vectors to rank.
+        denominator: The coefficients are multiples of ``1 / denominator``.
+        bounds: (low, high), each a number, None for an open side, or one of these per column.
+            They hold for both parts of a complex coefficient, and not for `real` columns.
+        real: Columns, by name or position, whose coefficients are off the grid. They are floats.
+        cov: The noise's variance, one for each row, or its covariance matrix C. The cost of a
+            residual r is then ``r' C^-1 r``.
+        intercept: Add a constant term as the last column, named "1".
+        gaussian: With complex data, whether the coefficients are complex too.
+        time_limit: Search for up to this many seconds, not for a fixed amount of work.
+        n_jobs: The number of threads; all cores by default. The result does not depend on it.
+        progress: True for a bar on standard error, or a function of a stage and a fraction.
+
+    Raises:
+        InputError: The input cannot be used; the message names the place and the cause.
+    """
+    with running(time_limit, n_jobs, progress) as effort:
+        data, target, names = _read(X, y, intercept)
+        samples, p = data.real.shape
+        is_complex = data.imaginary is not None or target.imaginary is not None
+        parts = 2 if is_complex and gaussian else 1
+        count, q = ranking.check_size(k, parts * p), whole_number(denominator, "denominator", 1)
+        free = real_positions(real, names)
+        ranges = _ranges(bounds, names, free, intercept, q) * parts
+        free = [j + p * part for part in range(parts) for j in free]
+        grid = [j for j in range(parts * p) if j not in free]
+        weights = read_weights(cov, samples, is_complex)
+        design = stacked_parts(data, parts == 2) if is_complex else data.real
+        observed = stacked_parts(target, False) if is_complex else target.real
+        gram, unit, error = inner_products(
+            hstack([Data(design), Data(observed)]).real, weights, effort
+        )
+        gram[-1] *= -q
+        gram[:, -1] *= -q
+        reduced, basis, solution, scale = _without_real(gram, free, grid)
+        loose = [grid[j] for j in open_columns(ranges)]
+        nullity = _nullity(design, gram, basis, loose)
+        squares = gram.diagonal()[grid] * scale
+        # One more candidate shows whether inexact weights could have changed the ranking.
+        wanted = count + (0 < error < np.inf)
+        outcome = best_points(reduced, ranges, wanted, Budget(effort), squares, nullity)
+
+    def placed(on_grid: Sequence[Any], off_grid: Sequence[Any]) -> tuple[Any, ...]:
+        values: list[Any] = [0.0] * (parts * p)
+        for j, value in zip([*grid, *basis], [*on_grid, *off_grid], strict=True):
+            values[j] = value
+        if parts == 1:
+            return tuple(values)
+        return tuple(map(complex, map(quotient, values[:p]), map(quotient, values[p:])))
+
+    def vector(point: Sequence[int]) -> tuple[Any, ...]:
+        fitted = solution @ np.array([*point, 1], object)
+        return placed([Fraction(z, q) for z in point], [quotient(-v, scale * q) for v in fitted])
+
+    entries, unit = outcome.entries[:count], unit / (scale * q * q)
+    is_clear = _is_clear([entry.cost for entry in outcome.entries], error)
+    return Ranking(
+        candidates=tuple(vector(entry.point) for entry in entries),
+        costs=tuple(quotient(entry.cost * unit.numerator, unit.denominator) for entry in entries),
+        ratio=ranking.cost_ratio([entry.cost for entry in entries]),
+        optimal=outcome.proved and is_clear,
+        message=_message(outcome, is_clear, len(basis) < len(free)),
+        columns=names,
+        target=(target.names or ("y",))[0],
+        dependencies=() if free else tuple(placed(relation, ()) for relation in outcome.relations),
+    )
+
+
+def _read(X: Any, y: Any, intercept: bool) -> tuple[Data, Data, tuple[str, ...]]:
+    target = as_vector(y, exact=is_written(y))
+    data = as_matrix(X, exact=is_written(X), flat="column" if target.real.shape[0] > 1 else "row")
+    samples, p = data.real.shape
+    if target.real.shape[0] != samples:
+        raise InputError(
+            f"X has {samples} row(s) but y has {target.real.shape[0]}: one value a row is needed"
+        )
+    names = data.names or tuple(f"x{j}" for j in range(p))
+    if intercept:
+        data, names = hstack([data, Data(exact_floats(np.ones((samples, 1))))]), (*names, "1")
+    return data, target, names
+
+
+def _ranges(
+    bounds: Any, names: Sequence[str], free: list[int], intercept: bool, denominator: int
+) -> list[Range]:
+    """The bounds of the columns on the grid, in its units."""
+    grid = [j for j in range(len(names)) if j not in free]
+    low, high = grid_bounds(bounds, len(names), free, intercept)
+    ranges = Allowed(denominator, None, low, high).ranges() or [(None, None)] * len(grid)
+    for j, (least, most) in zip(grid, ranges, strict=True):
+        if least is not None and most is not None and least > most:
+            raise InputError(f"bounds, column {j}: no point of the grid lies between them")
+    return ranges
+
+
+def _without_real(
+    gram: Integers, free: list[int], grid: list[int]
+) -> tuple[Integers, list[int], Integers, int]:
+    """The form once the real columns have taken their best values, times a scale.
+
+    Also returns the independent real columns, and the map from ``(z, 1)`` to minus their values,
+    times the same scale.
+    """
+    rest = [*grid, -1]
+    if free and not is_regular(gram[np.ix_(free, free)]):
+        echelon, _, rank = to_flint(gram[np.ix_(free, free)]).rref()
+        free = [free[np.flatnonzero(row)[0]] for row in to_array(echelon)[:rank]]
+    if not free:
+        return gram[np.ix_(rest, rest)], free, np.zeros((0, len(rest)), object), 1
+    mixed = to_flint(gram[np.ix_(free, rest)])
+    solution, scale = solve_exactly(gram[np.ix_(free, free)], mixed)
+    reduced = gram[np.ix_(rest, rest)] * scale - to_array(mixed.transpose() * solution)
+    return reduced, free, to_array(solution), scale
+
+
+def _nullity(design: Matrix, gram: Integers, free: list[int], loose: list[int]) -> int:
+    """How many combinations of the open columns vanish to within the rounding of their floats."""
+    columns = [*free, *loose]
+    if not loose or not isinstance(design, FloatMatrix) or not design.relative[columns].any():
+        return 0
+    bordered = gram[np.ix_([*columns, -1], [*columns, -1])]
+    if factored(Form.of(bordered).scaled[0], -1e-9)[3]:
+        return 0
+    values = design.values[:, columns]
+    values /= np.maximum(np.abs(values).max(axis=0), np.finfo(float).tiny)
+    values /= np.maximum(np.linalg.norm(values, axis=0), 1)
+    upper = np.asarray(np.linalg.qr(values, mode="r"))
+    rounding = 4 * design.relative[columns].max() * np.sqrt(len(columns))
+    explained = np.linalg.matrix_rank(upper[:, : len(free)], rounding) if free else 0
+    return len(loose) - int(np.linalg.matrix_rank(upper, rounding) - explained)
+
+
+def _is_clear(costs: list[int], error: float) -> bool:
+    """Whether the order stands if each cost may be off by a relative `error`."""
+    if not 0 < error < 0.1:
+        return error == 0
+    spread = 1 + 3 * Fraction(error)
+    return all(first * spread <= second for first, second in itertools.pairwise(costs))
+
+
+def _message(outcome: Outcome, is_clear: bool, spare_real: bool) -> str:
+    if outcome.proved and is_clear:
+        sentences = [ranking.PROVED]
+    elif outcome.proved:
+        sentences = ["The data had to be rounded, and the order of the best may depend on that."]
+    else:
+        sentences = [] if outcome.penalised else [ranking.UNFINISHED]
+    if outcome.penalised:
+        sentences.append(
+            "The columns are dependent, or outnumber the rows, so larger coefficients may fit as"
+            " well or better. These were chosen with a slight penalty on their size. Give bounds"
+            " on both sides, more rows or fewer columns."
+        )
+    elif outcome.relations:
+        sentences.append("The columns are dependent, so infinitely many vectors tie for the best.")
+    if spare_real:
+        sentences.append("A real column that depends on earlier ones has the coefficient 0.")
+    return " ".join(sentences)

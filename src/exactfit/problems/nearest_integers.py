@@ -1,0 +1,259 @@
+"""`nearest_integers`: integer ambiguity resolution, as in GNSS."""
+
+import math
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactfit.errors import InputError
+from exactfit.lattice.closest.budget import SLICE, Budget
+from exactfit.lattice.closest.float_ranking import (
+    DOUBTFUL,
+    PROVED,
+    UNFINISHED,
+    conclude,
+    prepare,
+    pursue,
+    rank_stack,
+)
+from exactfit.lattice.closest.form import Form, to_array, to_flint
+from exactfit.lattice.closest.strategies import least_values
+from exactfit.lattice.enumeration import NODE_WORK, NODES
+from exactfit.model.covariance import Covariance
+from exactfit.numbers.containers import is_container, unpack
+from exactfit.numbers.convert import as_matrix, as_vector
+from exactfit.numbers.face_value import is_written, machine_array, whole_matrix
+from exactfit.numbers.matrix import Floats, Integers
+from exactfit.results import ranking
+from exactfit.results.ranking import Ranking, quotient
+from exactfit.runtime.effort import Effort
+from exactfit.runtime.running import running
+
+_QUICK_NODES = 100_000  # after which a problem is worth a stronger reduction
+_BATCH, _BATCH_OPERATIONS = 256, 50_000_000
+_SPAN = 20
+
+_quotients = np.frompyfunc(quotient, 2, 1)
+
+
+class _Results(NamedTuple):
+    points: NDArray[Any]
+    costs: Floats
+    outcomes: NDArray[np.int64]
+    rates: Floats
+
+
+class _Exact(NamedTuple):
+    """An estimate ``numerators / denominator``, and its covariance."""
+
+    numerators: Integers
+    denominator: int
+    cov: Covariance
+
+
+def nearest_integers(
+    estimate: Any,
+    cov: Any,
+    k: int = 2,
+    *,
+    time_limit: float | None = None,
+    n_jobs: int | None = None,
+) -> Ranking:
+    """The `k` integer vectors z with the least ``(estimate - z)' cov^-1 (estimate - z)``.
+
+    >>> cov = [[6.290, 5.978, 0.544], [5.978, 6.292, 2.340], [0.544, 2.340, 6.288]]
+    >>> found = nearest_integers([5.45, 3.10, 2.97], cov)
+    >>> found.candidates, round(found.ratio, 2), found.accepted()
+    (((5, 3, 4), (6, 4, 4)), 1.41, False)
+
+    A stack of estimates gives arrays:
+
+    >>> nearest_integers([[5.45, 3.10, 2.97], [1.01, 2.01, 3.0]], cov).accepted()
+    array([False,  True])
+
+    Args:
+        estimate: The real-valued estimate, or one in each row.
+        cov: Its covariance; for a stack, one for all the rows or one for each.
+        k: How many vectors to rank.
+        time_limit: Search for up to this many seconds in all, not for a fixed amount of work on
+            each problem. Every problem gets candidates, however short the time.
+        n_jobs: The number of threads for a stack; all cores by default.
+
+    Raises:
+        InputError: The shapes disagree, or a covariance is not symmetric and positive definite.
+    """
+    # `running` costs more than a small problem does.
+    is_plain = time_limit is None and n_jobs is None
+    with Effort() if is_plain else running(time_limit, n_jobs) as effort:
+        floats, covs = machine_array(estimate), machine_array(cov)
+        if floats is None or covs is None or "c" in (floats.dtype.kind, covs.dtype.kind):
+            results, is_stack = _rank_written(estimate, cov, k, effort)
+        else:
+            results, is_stack = _rank_floats(floats, covs, k, effort), floats.ndim == 2
+    points, costs, outcomes, rates = results
+    if not is_stack:
+        row, optimal = costs[0].tolist(), bool(outcomes[0] == PROVED)
+        message = ranking.PROVED if optimal else ranking.UNFINISHED
+        candidates = tuple(map(tuple, points[0].tolist()))
+        return Ranking(
+            candidates, tuple(row), ranking.cost_ratio(row), optimal, float(rates[0]), message
+        )
+    ratios, proved = None, outcomes == PROVED
+    if costs.shape[1] > 1:
+        with np.errstate(all="ignore"):
+            ratios = np.where(costs[:, 0] == costs[:, 1], 1.0, costs[:, 1] / costs[:, 0])
+    message = ranking.PROVED if proved.all() else ranking.UNFINISHED
+    return Ranking(points, costs, ratios, proved, rates, message)
+
+
+def _check_shapes(estimate: tuple[int, ...], cov: tuple[int, ...]) -> None:
+    if len(estimate) not in (1, 2) or not estimate[-1]:
+        raise InputError("estimate must be a list of numbers, or a table with one in each row")
+    square = (estimate[-1],) * 2
+    if cov not in (square, estimate[:-1] + square):
+        raise InputError(
+            f"cov has the shape {cov}, but an estimate of shape {estimate} needs {square}"
+            + f" or {estimate[:-1] + square}" * (len(estimate) == 2)
+        )
+
+
+def _rank_floats(estimate: NDArray[Any], cov: NDArray[Any], k: Any, effort: Effort) -> _Results:
+    _check_shapes(estimate.shape, cov.shape)
+    size = estimate.shape[-1]
+    estimates = _doubles(estimate).reshape(-1, size)
+    covs = _doubles(cov).reshape(-1, size, size)
+    results = _in_floats(estimates, covs, ranking.check_size(k, size), effort)
+    for index in (results.outcomes == DOUBTFUL).nonzero()[0].tolist():
+        labels = _labels(index, estimate.ndim == 2, cov.ndim == 3)
+        problem = _read(estimates[index], covs[index % len(covs)], labels)
+        results = _exactly(problem, results, index, effort)
+    return results
+
+
+def _rank_written(estimate: Any, cov: Any, k: Any, effort: Effort) -> tuple[_Results, bool]:
+    """For numbers that doubles may not hold: floats see only the fractional parts."""
+    estimates, shape = _items(estimate, "estimate")
+    covs, cov_shape = _items(cov, "cov")
+    _check_shapes(shape, cov_shape)
+    is_stack, size = len(shape) == 2, shape[-1]
+    count = ranking.check_size(k, size)
+    problems = [
+        _read(
+            row, covs[i] if len(cov_shape) == 3 else cov, _labels(i, is_stack, len(cov_shape) == 3)
+        )
+        for i, row in enumerate(estimates if is_stack else [estimate])
+    ]
+    bases = np.array([(2 * top + bottom) // (2 * bottom) for top, bottom, _ in problems], object)
+    parts = [
+        _quotients(top - base * bottom, bottom)
+        for (top, bottom, _), base in zip(problems, bases, strict=True)
+    ]
+    matrices = [_quotients(each.cov.integers, each.cov.denominator) for each in problems]
+    results = _in_floats(np.array(parts, float), np.array(matrices, float), count, effort)
+    results = results._replace(points=results.points.astype(object) + bases[:, None, :])
+    for index in np.flatnonzero(results.outcomes == DOUBTFUL).tolist():
+        results = _exactly(problems[index], results, index, effort)
+    if np.abs(results.points).max() < 2**63:
+        results = results._replace(points=results.points.astype(np.int64))
+    return results, is_stack
+
+
+def _doubles(array: NDArray[Any]) -> Floats:
+    """An array that kernels accept; none of them writes to it."""
+    array = np.ascontiguousarray(array, float)
+    return array if array.flags.writeable else array.copy()
+
+
+def _items(obj: Any, name: str) -> tuple[Any, tuple[int, ...]]:
+    """The items of nested containers, and their shape as the first ones have it."""
+    items = unpack(obj, name)
+    if items is None:
+        return None, ()
+    inner = _items(items[0], name)[1] if len(items) and is_container(items[0]) else ()
+    return items, (len(items), *inner)
+
+
+def _labels(index: int, *stacked: bool) -> list[str]:
+    pairs = zip(("estimate", "cov"), stacked, strict=True)
+    return [f"{name} of problem {index}" if is_stack else name for name, is_stack in pairs]
+
+
+def _read(estimate: Any, cov: Any, labels: list[str]) -> _Exact:
+    vector = as_vector(estimate, labels[0], exact=is_written(estimate))
+    matrix = as_matrix(cov, labels[1], exact=is_written(cov))
+    if vector.imaginary is not None or matrix.imaginary is not None:
+        raise InputError("estimate and cov must be real; least_squares takes complex data")
+    _check_shapes(vector.real.shape[:1], matrix.real.shape)
+    numerators, denominator = whole_matrix(vector.real)
+    return _Exact(numerators[:, 0], denominator, Covariance.of(matrix.real, labels[1]))
+
+
+def _in_floats(estimates: Floats, covs: Floats, count: int, effort: Effort) -> _Results:
+    """A quick search of every problem, then a long one of those that need it."""
+    total, size = estimates.shape
+    arrays = (
+        np.zeros((total, count, size), np.int64),
+        np.empty((total, count)),
+        np.empty(total, np.int64),
+        np.empty(total),
+    )
+    points, costs, outcomes, rates = arrays
+    fewest = 2 * (size + (count + 2) ** 2)  # nodes that are sure to yield `count` points
+    step = max(1, min(_BATCH, _BATCH_OPERATIONS // (size**3 + fewest)))
+    if fewest > SLICE * 10:
+        outcomes[:] = DOUBTFUL  # so long a list is better kept by the exact search
+        return _Results(*arrays)
+
+    def search_quickly(start: int) -> None:
+        nodes = fewest if Budget(effort).is_spent else fewest + _QUICK_NODES
+        rank_stack(estimates, covs, (start, min(start + step, total)), nodes, arrays)
+
+    def search_at_length(index: int) -> None:
+        budget = Budget(effort)
+        if budget.is_spent:
+            return
+        span = min(_SPAN, size // 3)
+        state, usable = prepare(estimates[index], covs[index % len(covs)], count, span)
+        outcome = UNFINISHED
+        while usable and outcome == UNFINISHED and not (budget.used and budget.is_spent):
+            outcome = pursue(state, int(state[0][3][NODES]) + max(SLICE, fewest))
+            budget.spend(SLICE * NODE_WORK)
+        if usable:
+            outcomes[index], rates[index] = conclude(
+                state, outcome, estimates, index, points, costs
+            )
+
+    effort.map(search_quickly, range(0, total, step))
+    effort.map(search_at_length, (outcomes == UNFINISHED).nonzero()[0].tolist())
+    return _Results(*arrays)
+
+
+def _exactly(problem: _Exact, results: _Results, index: int, effort: Effort) -> _Results:
+    """Rank one problem in exact arithmetic, in place of what floats found."""
+    numerators, denominator, cov = problem
+    size, budget = len(numerators), Budget(effort)
+    with running():
+        weights, unit = cov.weigh(to_flint(np.eye(size, dtype=int)))
+        change = np.vstack([np.eye(size, dtype=int).astype(object) * denominator, -numerators])
+        gram = to_array(to_flint(change) * weights * to_flint(change.T))
+        unit /= denominator**2
+        entries, proved = least_values(gram, [(None, None)] * size, results.costs.shape[1], budget)
+        results.rates[index] = _success_rate(Form.of(gram).reduced(size, Budget(effort)), unit)
+    points = np.array([entry.point for entry in entries], object)
+    if np.abs(points).max() >= 2**63:
+        results = results._replace(points=results.points.astype(object))
+    results.points[index] = points
+    results.costs[index] = [quotient(entry.cost * unit) for entry in entries]
+    results.outcomes[index] = PROVED if proved else UNFINISHED
+    return results
+
+
+def _success_rate(form: Form, unit: Fraction) -> float:
+    """The chance that rounding the reduced unknowns one after another gives the true vector."""
+    lengths = [
+        quotient(Fraction(value) ** 2 * 4**exponent * unit)
+        for value, exponent in zip(form.lower().diagonal(), form.scaled[1].tolist(), strict=False)
+    ]
+    return math.prod(math.erf(math.sqrt(length / 8)) for length in lengths)

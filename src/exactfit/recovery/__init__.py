@@ -1,1 +1,0 @@
-"""From a regression problem to a lattice, to candidates, to a verdict."""

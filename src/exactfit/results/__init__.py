@@ -1,0 +1,1 @@
+"""What a call returns, and its forms: words, formulas, JSON and pictures."""

@@ -1,0 +1,147 @@
+"""A Fit as a picture: its coefficients, the digits that they match, and the search's progress."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from io import BytesIO
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from exactfit.errors import require
+from exactfit.results.formulas import column_names, exact_parts, name_text, printable, value_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from exactfit.results.fit import Fit
+
+_BLUE, _RED, _GREY = "#0072b2", "#d55e00", "0.45"
+_NAMED_COLUMNS = 30
+_LABEL_LENGTH = 14
+_MARKED_POINTS = 200
+_LINEAR_DECADES = 3  # beyond this spread, small coefficients would vanish beside large ones
+
+
+def draw(fit: Fit, figure: Figure | None = None, first: int = 0) -> Figure:
+    """Draw on `figure`, or on a new one that leaves pyplot alone. Counting starts at `first`."""
+    if figure is None:
+        figure = require("matplotlib.figure", "plot").Figure((12, 4.4), layout="constrained")
+        # A notebook shows a figure unaided only once pyplot has been imported.
+        figure._repr_png_ = lambda: _png(figure)
+    left, middle, right = figure.subplots(1, 3, width_ratios=(1.5, 1, 1))
+    _coefficients(left, fit, first)
+    _digits(middle, fit, first)
+    _search(right, fit)
+    for axes in left, middle, right:
+        axes.spines[["top", "right"]].set_visible(False)
+    subject = "" if fit.target is None else f" ({name_text(fit.target, 40)})"
+    words = printable(f"{fit.status}{subject}: {fit.message}")
+    figure.suptitle(textwrap.fill(words, 150, max_lines=3), fontsize=10, parse_math=False)
+    return figure
+
+
+def _png(figure: Any) -> bytes:
+    figure.savefig(buffer := BytesIO(), format="png")
+    return buffer.getvalue()
+
+
+def _empty(axes: Axes, words: str) -> None:
+    axes.text(0.5, 0.5, words, ha="center", va="center", color=_GREY, transform=axes.transAxes)
+    axes.set(xticks=[], yticks=[])
+
+
+def _coefficients(axes: Axes, fit: Fit, first: int) -> None:
+    vectors = fit.candidates[:2] if fit.coef is None else (fit.coef,)
+    axes.set_title("Candidates" if fit.coef is None and vectors else "Coefficients")
+    if not vectors:
+        return _empty(axes, "none found")
+    parts = np.array([list(map(exact_parts, vector)) for vector in vectors], object)
+    values, is_complex = parts[:, :, 0], parts[:, :, 1].any()
+    if is_complex:  # the two colours go to the parts of the first vector
+        values = parts[0].T
+        vectors = tuple(map(tuple, values))
+    decades = np.array(
+        [
+            [math.log10(abs(v.numerator)) - math.log10(v.denominator) if v else np.nan for v in row]
+            for row in values
+        ]
+    )
+    known = decades[~np.isnan(decades)]
+    if known.size and (np.ptp(known) > _LINEAR_DECADES or np.abs(known).max() > 15):
+        floor = math.floor(known.min()) - 1
+        heights = np.nan_to_num(decades - floor) * np.where(values < 0, -1, 1)
+        axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+        axes.yaxis.set_major_formatter(
+            lambda at, _: f"${'-' * bool(at < 0)}10^{{{abs(at) + floor:.0f}}}$" if at else "0"
+        )
+    else:
+        heights = values.astype(float)
+
+    count = values.shape[1]
+    named = count <= _NAMED_COLUMNS
+    for index, (vector, row, color) in enumerate(
+        zip(vectors, heights, (_BLUE, _RED), strict=False)
+    ):
+        places = first + np.arange(count) + 0.8 * (index + 0.5) / len(vectors) - 0.4
+        if not named:
+            axes.vlines(places, 0, row, color=color, linewidth=min(3, 200 / count))
+            continue
+        bars = axes.bar(places, row, 0.7 / len(vectors), color=color)
+        labels = [text if len(text) <= _LABEL_LENGTH else "" for text in map(value_text, vector)]
+        upright = 90 * (max(map(len, labels)) * values.size > 56)
+        axes.bar_label(bars, labels, padding=2, fontsize=8, rotation=upright, parse_math=False)
+    if is_complex:
+        axes.legend(axes.containers or axes.collections, ["real part", "imaginary part"])
+    axes.axhline(0, color=_GREY, linewidth=0.8)
+    axes.use_sticky_edges = False
+    axes.margins(y=0.18)
+    if named:
+        names = [name_text(name, _LABEL_LENGTH) for name in column_names(fit, count)]
+        upright = 90 * (max(map(len, names)) * count > 52)
+        axes.set_xticks(
+            first + np.arange(count), names, rotation=upright, fontsize=9, parse_math=False
+        )
+    else:
+        axes.set_xlabel("column")
+    return None
+
+
+def _digits(axes: Axes, fit: Fit, first: int) -> None:
+    axes.set_title("Digits matched")
+    digits = np.maximum(fit.row_digits, 0)
+    exact = np.isinf(digits)
+    if exact.all():
+        return _empty(axes, "all: the fit is exact" if len(digits) else "nothing to match")
+    rows = np.arange(len(digits)) + first
+    top = 1.15 * max(digits[~exact].max(), 1)
+    many = len(digits) > _MARKED_POINTS
+    style: dict[str, Any] = {"linestyle": "", "markersize": 1.5 if many else 5, "rasterized": many}
+    if not many:
+        axes.vlines(rows, 0, np.minimum(digits, top), color=_BLUE, linewidth=0.8)
+    axes.plot(rows[~exact], digits[~exact], marker="o", color=_BLUE, **style)
+    if exact.any():
+        axes.plot(rows[exact], np.full(exact.sum(), top), "k", marker="^", label="exact", **style)
+    if suspects := list(fit.suspect_rows):
+        axes.plot(rows[suspects], digits[suspects], "X", color=_RED, markersize=9, label="suspect")
+    if exact.any() or suspects:
+        axes.legend(loc="lower right")
+    margin = 0.5 + len(rows) / 30
+    axes.set(xlabel="row", xlim=(rows[0] - margin, rows[-1] + margin), ylim=(0, 1.05 * top))
+    axes.locator_params(axis="x", integer=True, min_n_ticks=1, nbins=5)
+    return None
+
+
+def _search(axes: Axes, fit: Fit) -> None:
+    axes.set_title("Search")
+    if not fit.trace:
+        return _empty(axes, "no lattice steps were recorded")
+    fed, shortest, typical = zip(*fit.trace, strict=True)
+    size = 4 * (len(fed) <= _MARKED_POINTS / 4)
+    axes.plot(fed, typical, "o--", color=_GREY, markersize=size, label="typical vector")
+    axes.plot(fed, shortest, "o-", color=_BLUE, markersize=size, label="shortest vector")
+    axes.set(xlabel="digits fed, over all rows", ylabel="log10 of length")
+    axes.legend()
+    return None

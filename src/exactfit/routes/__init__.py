@@ -1,0 +1,1 @@
+"""The ways to propose a vector or to hand in a proof. `table` lists them."""

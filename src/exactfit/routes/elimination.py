@@ -1,0 +1,197 @@
+"""Spare rows shrink the lattice: eliminate most unknowns, reduce on the rest, and solve back."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from flint import fmpz_mat
+from scipy.linalg import blas
+
+from exactfit.evidence.findings import Findings
+from exactfit.lattice.basis import OutOfPrecision
+from exactfit.model import demand
+from exactfit.model.equations import Equations
+from exactfit.model.integer_equations import IntegerEquations
+from exactfit.model.linear import ROUNDING, float_equations
+from exactfit.model.prior import Allowed
+from exactfit.model.vector import Vector
+from exactfit.numbers.logarithms import log2
+from exactfit.numbers.matrix import RationalMatrix
+from exactfit.routes.reduction.search import Search
+from exactfit.routes.rounding import BackSolver
+from exactfit.runtime.effort import Effort
+
+MAX_RANK = 800  # beyond it the profile of a reduced basis falls by more than float64 resolves
+_FLOAT_BITS = 46  # what a row holds after elimination in float64
+_LOOSE = 1.3  # times the bits that the full search needs, for one that stays with plain LLL
+
+
+def _row_bits(equations: Equations) -> float:
+    """About how many bits of a typical row can be trusted."""
+    sample = equations.take(slice(4))
+    sizes = sample.floats()[1]
+    if sample.is_exact:  # the projections of exact rows have as many bits as are computed
+        return 2000.0
+    return float(np.median(sizes - np.maximum(sample.x_errors, sample.y_errors - 6))) - 3
+
+
+def _plans(equations: Equations, log2_height: float) -> Iterator[tuple[int, int]]:
+    """Rows to keep and bits of each, for growing heights, while the cost model favours it."""
+    n, p = equations.rows, equations.unknowns
+    free, available, last = max(0, p - n), _row_bits(equations), (0, 0)
+    while available > 2:
+        options = []
+        for bits in {min(available, _FLOAT_BITS), available}:
+            kept = 2
+            while kept < min(n, p) and kept * bits < _LOOSE * demand.practical_bits(
+                free + kept, log2_height
+            ):
+                kept += 1
+            kept = max(kept, min(8, n // 2))
+            needed = _LOOSE * demand.practical_bits(free + kept, log2_height)
+            bits = min(bits, needed / kept + 8)
+            eliminating = (
+                1e-10 * n * n * p if bits <= _FLOAT_BITS else n * p * (1e-6 + 4e-10 * kept * bits)
+            )
+            if kept < min(n, p) and free + kept <= MAX_RANK:
+                options.append(
+                    (_cost(free + kept, log2_height) + eliminating + 0.002, kept, int(bits))
+                )
+        if not options or (min(options)[0] > 0.6 * _cost(p, log2_height) and p <= MAX_RANK):
+            return
+        if min(options)[1:] != last:
+            yield (last := min(options)[1:])
+        log2_height *= 2.5
+
+
+def _cost(rank: int, log2_height: float) -> float:
+    return 2e-9 * demand.practical_bits(rank, log2_height) * rank**2
+
+
+def _in_floats(solver: BackSolver, kept: int, target: int) -> Equations | None:
+    """The last rows of the triangular factor, which hold only the last unknowns."""
+    rows, size, p = solver.rows, solver.factors.size, solver.equations.unknowns
+    y = solver.factors.rotate(rows.values[:, [p + target]])
+    corner = np.hstack([solver.factors.upper[size - kept :, size - kept :], y[size - kept : size]])
+    # Errors in the eliminated columns remain, and are charged to those that are left.
+    error = 2.0**rows.x_error + ROUNDING * float(np.linalg.norm(solver.norms)) / math.sqrt(len(y))
+    if not np.isfinite(corner).all() or rows.y_error > 900:
+        return None
+    return float_equations(corner, np.array(error / math.sqrt(corner.shape[1])), 2.0**rows.y_error)
+
+
+def _in_integers(solver: BackSolver, kept: int, bits: int, target: int) -> Equations | None:
+    """The same combinations of rows, refined until the eliminated columns vanish to `bits` bits."""
+    source, factors, effort = solver.equations, solver.factors, solver.effort
+    count, p = factors.size - kept, source.unknowns
+    exact = (
+        source
+        if isinstance(source, IntegerEquations)
+        else IntegerEquations(source.X, source.Y, None)
+    )
+    bits += 8
+    whole = exact.cut(solver.rows.exponents - bits)[:, [*solver.order, p + target]]
+    eliminated = fmpz_mat(whole[:, :count].tolist())
+    condition = (solver.sensitivities(count) or (None, math.inf))[1]
+    gain = int(48 - math.log2(condition))
+    mixing, leftover = fmpz_mat(kept, source.rows), fmpz_mat(kept, count)
+    change = factors.rotate(np.eye(source.rows, kept, -count), back=True).T
+    rounds = -(-(bits + 8) // gain)
+    for _ in range(rounds):
+        effort.spend(1e-8 * kept * whole.size)
+        digits = fmpz_mat([[*map(int, row)] for row in np.ldexp(change, gain).tolist()])
+        mixing, leftover = (
+            mixing * (1 << gain) + digits,
+            leftover * (1 << gain) + digits * eliminated,
+        )
+        floats = np.array([int(value) / (1 << bits) for value in leftover.entries()]).reshape(
+            kept, count
+        )
+        padded = np.zeros((source.rows, kept))
+        padded[:count] = blas.dtrsm(1.0, factors.upper[:count, :count], floats.T, trans_a=1)
+        change = -factors.rotate(padded, back=True).T
+    effort.check()
+    mixed = mixing * fmpz_mat(whole[:, count:].tolist())
+    rows = np.array([int(value) >> rounds * gain for value in mixed.entries()], object).reshape(
+        kept, -1
+    )
+
+    def part(values: np.ndarray, error: float) -> RationalMatrix:
+        width = values.shape[1]
+        radius = 4 << math.ceil(max(error + bits, math.log2(p / width) / 2))
+        return RationalMatrix(
+            values,
+            np.full((1, width), 1 << bits, object),
+            np.full((1, width), radius, object),
+            np.full(width, -np.inf),
+        )
+
+    x_error = solver.rows.x_error - math.log2(p - count) / 2
+    return IntegerEquations(
+        part(rows[:, :-1], x_error), part(rows[:, -1:], solver.rows.y_error), None
+    )
+
+
+def by_shrinking(found: Findings, effort: Effort) -> None:
+    """Settle a target on a smaller lattice, where the cost model favours one and it is enough."""
+    problem = found.problem
+    whole, allowed = problem.equations, problem.allowed
+    if whole.rows >= whole.unknowns or whole.rows < 12:
+        return
+    solver = None
+    for kept, bits in _plans(whole, _expected_height(allowed)):
+        effort.report("eliminating", 0.0)
+        solver = solver or BackSolver(whole, effort)
+        if solver.sensitivities(whole.rows - kept) is None:
+            return
+        if bits <= _FLOAT_BITS:
+            equations = _in_floats(solver, kept, found.target)
+        else:
+            equations = _in_integers(solver, kept, bits, found.target)
+        if equations is None:
+            return
+        part = Findings(
+            replace(
+                problem,
+                equations=equations,
+                allowed=Allowed(allowed.denominator),
+                errors_declared=False,
+            )
+        )
+        try:
+            Search(equations, [part], effort).run()
+        except OutOfPrecision:
+            return
+        known = part.solution or part.near
+        if part.dependencies:
+            return
+        if known is not None and _lift(found, solver, part, known):
+            return
+
+
+def _expected_height(allowed: Allowed) -> float:
+    sides = [abs(side) for side in allowed.low + allowed.high if side is not None]
+    bound = min(log2(max(sides) + 1), 7) if allowed.is_boxed else 7
+    return max(bound + math.log2(allowed.denominator or 1), 1.0)
+
+
+def _lift(found: Findings, solver: BackSolver, part: Findings, known: Vector) -> bool:
+    """Complete a significant vector of the shrunken problem, and test it on the whole."""
+    denominator = found.problem.allowed.denominator
+    scale = (denominator or known.denominator) // known.denominator
+    noise = -math.inf
+    if known is part.near:
+        noise = float(part.misfit(known).residuals.max()) + math.log2(scale)
+    scaled = Vector(tuple(value * scale for value in known.numerators), known.denominator * scale)
+    result = solver.complete(scaled, denominator is not None, found.target, noise)
+    if result is None:
+        return False
+    vector, chance = result[0], max(result[1], part.chances[known])
+    found.trace, found.bits = part.trace, part.bits
+    if not found.fits(vector):
+        found.offer_near(vector, chance)
+        return found.near is not None
+    found.solution, found.chances[vector] = vector, chance
+    found.offer(vector)
+    return True

@@ -1,0 +1,1 @@
+"""The lattice route: embed the problem, feed it digits, and look at its short vectors."""
