@@ -85,7 +85,7 @@ def test_rows_thousands_of_bits_apart():
     assert max(abs(value).bit_length() for value in rows.flat) < 9000 // 5 + 10
 
 
-def test_a_passenger_ends_at_its_hidden_vector():
+def test_a_target_row_ends_at_its_hidden_vector():
     rng = Random(1)
     data, hidden = integers(rng, 20, 1, 400), integers(rng, 1, 20, 5)
     basis = fed_basis(np.vstack([data, -hidden @ data]), rank=20)
@@ -95,7 +95,7 @@ def test_a_passenger_ends_at_its_hidden_vector():
 def test_stronger_reduction_flattens_the_profile_of_the_same_lattice():
     basis = fed_basis(integers(Random(2), 70, 1, 600))
     moments = []
-    for options in ({}, {"deep_passes": 5}, {"span": 20}):
+    for options in ({}, {"deep_passes": 5}, {"block_size": 20}):
         for _ in range(4):
             basis.reduce(**options)
         moments.append(basis.profile @ np.linspace(1, -1, 70))
@@ -122,17 +122,17 @@ def test_a_wrong_factor_gets_no_certificate():
     assert certify(rows, lower * 1.1) is None
 
 
-@pytest.mark.parametrize("has_passenger", [False, True])
+@pytest.mark.parametrize("has_target", [False, True])
 @pytest.mark.parametrize("seed", range(5))
-def test_a_proved_ball_holds_what_brute_force_finds(seed, has_passenger):
-    data = integers(Random(seed), 4 + has_passenger, 1, 5)
-    basis, passenger = fed_basis(data, rank=4), 0 if has_passenger else None
-    region = proved_ball(certificate(basis, passenger), 4, np.log2(5))
+def test_a_proved_ball_holds_what_brute_force_finds(seed, has_target):
+    data = integers(Random(seed), 4 + has_target, 1, 5)
+    basis, target = fed_basis(data, rank=4), 0 if has_target else None
+    region = proved_ball(certificate(basis, target), 4, np.log2(5))
     points = np.vstack(list(region.points(Effort(), 1e6)))
-    found = {tuple(row[:4]) for row in limbs.to_integers(basis.combine(points, passenger))}
-    found |= set() if has_passenger else {(0,) * 4} | {tuple(-v for v in row) for row in found}
+    found = {tuple(row[:4]) for row in limbs.to_integers(basis.combine(points, target))}
+    found |= set() if has_target else {(0,) * 4} | {tuple(-v for v in row) for row in found}
     grid = np.array(list(itertools.product(range(-5, 6), repeat=4)))
-    squares = (grid**2).sum(axis=1) + (grid @ data[:4, 0] + has_passenger * data[-1, 0]) ** 2
+    squares = (grid**2).sum(axis=1) + (grid @ data[:4, 0] + has_target * data[-1, 0]) ** 2
     assert region.complete
     assert found == set(map(tuple, grid[squares <= 25]))
 

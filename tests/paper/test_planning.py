@@ -6,7 +6,7 @@ import pytest
 import exactfit
 from exactfit import InputError, paper, plan
 from exactfit.cli import main
-from exactfit.model import demand
+from exactfit.model import bits_needed
 
 
 @pytest.mark.parametrize(("p", "n"), [(10, 1), (30, 1), (50, 3)])
@@ -55,9 +55,9 @@ def test_huge_bounds():
 @pytest.mark.parametrize("p", [1, 10, 200, 5000])
 @pytest.mark.parametrize("log2_height", [0, 6.5, 1e5])
 def test_the_model_inverts_and_respects_counting(p, log2_height):
-    bits = demand.practical_bits(p, log2_height)
-    assert bits > demand.counting_bits(p, log2_height)
-    assert demand.reachable_log2_height(p, bits) == pytest.approx(log2_height, abs=1e-6)
+    bits = bits_needed.practical_bits(p, log2_height)
+    assert bits > bits_needed.counting_bits(p, log2_height)
+    assert bits_needed.reachable_log2_height(p, bits) == pytest.approx(log2_height, abs=1e-6)
 
 
 @pytest.mark.parametrize(

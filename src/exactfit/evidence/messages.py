@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from exactfit.evidence.findings import Findings
-from exactfit.model import demand
+from exactfit.model import bits_needed
 from exactfit.numbers.logarithms import DIGITS_PER_BIT, power_of_two
 from exactfit.numbers.printing import decimal_text
 from exactfit.results.fit import Status
@@ -29,14 +29,18 @@ def advise(found: Findings) -> Advice | None:
     if (found.dependencies and found.solution) or found.timed_out or found.obstacle:
         return None
     p, allowed = equations.unknowns, problem.allowed
-    log2_height = max(_USUAL_HEIGHT, demand.reachable_log2_height(p, found.bits) + math.log2(10))
+    log2_height = max(
+        _USUAL_HEIGHT, bits_needed.reachable_log2_height(p, found.bits) + math.log2(10)
+    )
     if allowed.is_boxed:
         widths = [math.log2((high or 0) - (low or 0) + 1) - 1 for low, high in allowed.ranges()]
         declared = sum(widths) / p + math.log2(
             1 if allowed.denominator else allowed.max_denominator or 1
         )
-        log2_height = declared if demand.practical_bits(p, declared) > found.bits else log2_height
-    lacking = demand.lacking_bits(p, log2_height, found.bits)
+        log2_height = (
+            declared if bits_needed.practical_bits(p, declared) > found.bits else log2_height
+        )
+    lacking = bits_needed.lacking_bits(p, log2_height, found.bits)
     rows = min(equations.rows, p)
     if equations.rows >= p:  # more rows only average the noise: four times as many give a bit each
         more_rows = math.ceil(problem.samples * (4 ** min(lacking / p, 20) - 1))

@@ -8,7 +8,7 @@ from flint import fmpz_mat
 from exactfit.errors import InputError
 from exactfit.evidence.findings import Findings
 from exactfit.evidence.verdict import evidence
-from exactfit.model import demand
+from exactfit.model import bits_needed
 from exactfit.model.integer_equations import IntegerEquations
 from exactfit.model.vector import Vector
 from exactfit.numbers import arithmetic
@@ -84,9 +84,9 @@ def _further_reach(found: Findings) -> tuple[int, int]:
     """Ten times the height that the search has covered, and the further digits that it takes."""
     equations = found.problem.equations
     free = max(1, equations.unknowns - 1)  # one coefficient is as the denominator of the others
-    reached = power_of_two(demand.reachable_log2_height(free, found.bits))
+    reached = power_of_two(bits_needed.reachable_log2_height(free, found.bits))
     height = max(_USUAL_HEIGHT, 10 * reached, 10 * (found.height or 0))
-    lacking = demand.lacking_bits(free, math.log2(height), found.bits)
+    lacking = bits_needed.lacking_bits(free, math.log2(height), found.bits)
     return height, max(1, math.ceil(lacking * math.log10(2) / min(equations.rows, free)))
 
 

@@ -10,7 +10,7 @@ from exactfit.lattice.bkz import improve_row
 from exactfit.lattice.enumeration import NODE_WORK
 from exactfit.lattice.limbs import Exponents, Limbs
 from exactfit.numbers.matrix import Floats
-from exactfit.runtime.compiling import Tape
+from exactfit.runtime.compiling import BitPlanes
 from exactfit.runtime.effort import Effort, Result
 from exactfit.runtime.simd import padded
 
@@ -26,10 +26,10 @@ class OutOfPrecision(Exception):
 
 
 class Basis:
-    """The rows ``[U | U A]``, where A is a tape cut off at `positions`, times column weights.
+    """The rows ``[U | U A]``, where A is the data cut off at `positions`, times column weights.
 
-    The first `rank` rows are a basis. Any further rows are passengers: each stands for a coset,
-    has a row of its own on the tape, and is kept at its nearest plane. All rows are exact;
+    The first `rank` rows are a basis. Any further rows are target rows: each stands for a coset,
+    has a row of its own on the planes, and is kept at its nearest plane. All rows are exact;
     floats only choose the unimodular steps.
 
     Attributes:
@@ -42,14 +42,14 @@ class Basis:
     def __init__(
         self,
         start: Floats,
-        digits: Tape,
+        digits: BitPlanes,
         positions: Exponents,
         weights: Floats,
         effort: Effort,
     ) -> None:
         """Begin with the small whole numbers U = `start`; `positions` leave at most 36 bits."""
         self.rank, self._turns = start.shape[1], 0
-        self.tape, self.positions, self.weights, self.effort = digits, positions, weights, effort
+        self.planes, self.positions, self.weights, self.effort = digits, positions, weights, effort
         rows = np.zeros((len(start), 1, padded(len(weights))))
         rows[:, 0, : self.rank] = start
         unshifted = np.zeros_like(positions)
@@ -77,10 +77,10 @@ class Basis:
         if rank > WINDOW or size < rank - 1:
             return self._feed_once(np.maximum(goals, self.positions - stride))
         self.positions = self.positions.copy()
-        active, riders, profile, history, smooth = feeding.feed_steps(
+        active, passive, profile, history, smooth = feeding.feed_steps(
             self.rows[:size],
             self.rows[size:],
-            self.tape,
+            self.planes,
             self.positions,
             goals,
             stride,
@@ -88,7 +88,7 @@ class Basis:
             self.fall,
             cell,
         )
-        self._set(limbs.stack([active, riders]) if len(riders) else active)
+        self._set(limbs.stack([active, passive]) if len(passive) else active)
         self.effort.spend(
             _CALL_WORK
             + history[:, feeding.SWAPS].sum() * (size + 16) * _SWAP_WORK
@@ -104,7 +104,7 @@ class Basis:
     def _feed_once(self, goals: Exponents) -> Floats:
         bits = np.minimum(self.positions - goals, self.safe_step)
         self.positions = self.positions - bits
-        digits = bit_planes.read(self.tape, self.positions, bits, False)
+        digits = bit_planes.read(self.planes, self.positions, bits, False)
         self._set(limbs.append_digits(self.rows, digits, bits, self.rank, self.rank))
         # Weak reduction is quicker, but steepens the profile, which leaves less room for a step.
         self.reduce(0.9 if self.fall < 14 else 0.99, 2 * (self.fall > 24), settle=False)
@@ -142,17 +142,17 @@ class Basis:
         self._set(limbs.multiply(mixing, self.rows))
         self.reduce()
 
-    def combine(self, points: Floats, passenger: int | None) -> Limbs:
-        """The vectors with these coordinates in the basis, plus a passenger if one is named."""
-        if passenger is None:
+    def combine(self, points: Floats, target: int | None) -> Limbs:
+        """The vectors with these coordinates in the basis, plus a target row if one is named."""
+        if target is None:
             return limbs.multiply(np.ascontiguousarray(points), self.rows[: self.rank])
-        rows = self.rows[[*range(self.rank), self.rank + passenger]]
+        rows = self.rows[[*range(self.rank), self.rank + target]]
         return limbs.multiply(np.column_stack([points, np.ones(len(points))]), rows)
 
     def factor(self) -> Floats:
         """The triangular factor, with `profile` brought up to date."""
-        basis, passengers = self.floats[: self.rank], self.floats[self.rank :]
-        lower, self.profile = triangular.factor(basis, self.exponents, self.lengths, passengers)
+        basis, targets = self.floats[: self.rank], self.floats[self.rank :]
+        lower, self.profile = triangular.factor(basis, self.exponents, self.lengths, targets)
         self.effort.spend(_CALL_WORK + 6 * _FLOP_WORK * self.floats.size * self.rank)
         return lower
 
@@ -195,9 +195,9 @@ class Basis:
         return self.effort.map(job, spans) if self.rank > WINDOW else [*map(job, spans)]
 
     def reduce(
-        self, delta: float = 0.99, deep_passes: int = 0, span: int = 0, settle: bool = True
+        self, delta: float = 0.99, deep_passes: int = 0, block_size: int = 0, settle: bool = True
     ) -> None:
-        """LLL-reduce, with passes of deep insertions and one BKZ tour of this `span` if asked.
+        """LLL-reduce, with passes of deep insertions and a BKZ tour of `block_size` if asked.
 
         Above WINDOW rows this works on windows that overlap from one round to the next. Unless it
         must `settle`, it ends once a round gains little.
@@ -218,11 +218,11 @@ class Basis:
                 return
             windows = _windows(cuts.tolist(), window, self._turns)
             self._turns += 1
-            touring = span if turn < (1 if window == rank else 2) else 0
-            swaps, standing = self._round(lower, exponents, windows, (delta, deep_passes, touring))
-            if standing == lll.BROKEN:
+            touring = block_size if turn < (1 if window == rank else 2) else 0
+            swaps, health = self._round(lower, exponents, windows, (delta, deep_passes, touring))
+            if health == lll.BROKEN:
                 window = max(2, window // 2)
-            elif standing == lll.SOUND:
+            elif health == lll.SOUND:
                 deep_passes = 0 if turn and settle else deep_passes
                 if whole and len(self.rows) == rank and self._is_as_predicted():
                     self.fall = triangular.segments(self.profile)[1]
@@ -243,8 +243,8 @@ class Basis:
         windows: list[tuple[int, int]],
         strength: tuple[float, int, int],
     ) -> tuple[int, int]:
-        """Reduce disjoint windows side by side. Returns the swaps and the worst standing."""
-        delta, deep_passes, span = strength
+        """Reduce disjoint windows side by side. Returns the swaps and the worst health."""
+        delta, deep_passes, block_size = strength
         profile = self.profile.copy()
 
         def reduce_window(window: tuple[int, int]) -> tuple[Limbs, int, float, int]:
@@ -253,26 +253,26 @@ class Basis:
             if stop - start == 1:
                 return rows, 0, 0.0, lll.SOUND
             table, lengths = lll.open_block(lower, exponents, start, stop)
-            swaps, standing = lll.reduce_block(table, lengths, delta, deep_passes)
+            swaps, health = lll.reduce_block(table, lengths, delta, deep_passes)
             nodes = 0
-            for first in range(stop - start - 1 if span else 0):
-                if standing == lll.SOUND:
+            for first in range(stop - start - 1 if block_size else 0):
+                if health == lll.SOUND:
                     self.effort.check()
-                    more, visited, standing = improve_row(table, lengths, first, span)
+                    more, visited, health = improve_row(table, lengths, first, block_size)
                     swaps, nodes = swaps + more, nodes + visited
             transform, finite = lll.transform(table)
-            if standing == lll.BROKEN or not finite:
+            if health == lll.BROKEN or not finite:
                 return rows, 0, 0.0, lll.BROKEN
             profile[start:stop] = np.log2(lengths) / 2 + self.profile[start]
             work = swaps * (stop - start + 16) * _SWAP_WORK + nodes * NODE_WORK
-            return limbs.multiply(transform, rows), swaps, work, standing
+            return limbs.multiply(transform, rows), swaps, work, health
 
-        parts, swaps, work, standings = zip(*self._map(reduce_window, windows), strict=True)
-        passengers = [self.rows[self.rank :]] if len(self.rows) > self.rank else []
-        self._set(limbs.stack([*parts, *passengers]))
+        parts, swaps, work, healths = zip(*self._map(reduce_window, windows), strict=True)
+        targets = [self.rows[self.rank :]] if len(self.rows) > self.rank else []
+        self._set(limbs.stack([*parts, *targets]))
         self.profile = profile
         self.effort.spend(sum(work))
-        return sum(swaps), max(standings)
+        return sum(swaps), max(healths)
 
 
 def _windows(cuts: list[int], window: int, turn: int) -> list[tuple[int, int]]:

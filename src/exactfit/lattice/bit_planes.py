@@ -1,6 +1,6 @@
 """Integers of any size, laid out so that their bits can be read a few at a time.
 
-A tape has the shape (rows, columns, bytes), in little-endian two's complement.
+Bit planes have the shape (rows, columns, bytes), in little-endian two's complement.
 """
 
 import math
@@ -10,15 +10,15 @@ import numpy as np
 from exactfit.lattice.limbs import Exponents
 from exactfit.numbers.matrix import Floats, Integers
 from exactfit.runtime.compiling import (
+    BitPlanes,
     Grid,
-    Tape,
     kernel,
     subroutine,
 )
 
 
-def from_integers(integers: Integers) -> tuple[Tape, Exponents]:
-    """A tape, and the bit length of each column's largest entry."""
+def from_integers(integers: Integers) -> tuple[BitPlanes, Exponents]:
+    """A planes, and the bit length of each column's largest entry."""
     columns = integers.T.tolist()
     tops = [max(max(column), -min(column)).bit_length() for column in columns]
     size = max(tops) // 8 + 1
@@ -29,7 +29,7 @@ def from_integers(integers: Integers) -> tuple[Tape, Exponents]:
 
 
 @kernel
-def from_floats(floats: Grid) -> tuple[Tape, Exponents, Exponents]:
+def from_floats(floats: Grid) -> tuple[BitPlanes, Exponents, Exponents]:
     """As `from_integers` for ``floats * 2^scales``, and the scales that make each column whole."""
     rows, columns = floats.shape
     tops, scales, size = np.zeros(columns, np.int64), np.zeros(columns, np.int64), 1
@@ -44,7 +44,7 @@ def from_floats(floats: Grid) -> tuple[Tape, Exponents, Exponents]:
         if highest > lowest:
             tops[j], scales[j] = highest - lowest, -lowest
             size = max(size, tops[j] // 8 + 1)
-    tape = np.zeros((rows, columns, size), np.uint8)
+    planes = np.zeros((rows, columns, size), np.uint8)
     for i in range(rows):
         for j in range(columns):
             mantissa, exponent = math.frexp(floats[i, j])
@@ -52,32 +52,32 @@ def from_floats(floats: Grid) -> tuple[Tape, Exponents, Exponents]:
             for k in range(size):
                 shift = 8 * k + 53 - exponent - scales[j]
                 if shift > -8:
-                    tape[i, j, k] = (
+                    planes[i, j, k] = (
                         whole >> min(shift, 63) if shift >= 0 else whole << -shift
                     ) & 255
-    return tape, tops, scales
+    return planes, tops, scales
 
 
 @subroutine
-def _bits_from(tape: Tape, i: int, j: int, position: int) -> np.int64:
+def _bits_from(planes: BitPlanes, i: int, j: int, position: int) -> np.int64:
     """At least 41 bits of an entry from `position` up, sign-extended; zeros below bit 0."""
-    size, window = tape.shape[2], np.int64(0)
+    size, window = planes.shape[2], np.int64(0)
     for k in range((position >> 3) + 5, (position >> 3) - 1, -1):
         if k >= size:
-            byte = 255 * (np.int64(tape[i, j, size - 1]) >> 7)
+            byte = 255 * (np.int64(planes[i, j, size - 1]) >> 7)
         else:
-            byte = np.int64(tape[i, j, k]) if k >= 0 else np.int64(0)
+            byte = np.int64(planes[i, j, k]) if k >= 0 else np.int64(0)
         window = window << 8 | byte
     return (window << 16) >> (16 + (position & 7))
 
 
 @kernel
-def read(tape: Tape, positions: Exponents, widths: Exponents, leading: bool) -> Floats:
+def read(planes: BitPlanes, positions: Exponents, widths: Exponents, leading: bool) -> Floats:
     """Per column, `widths` bits from `positions` up; if `leading`, all the rest with its sign."""
-    rows, columns, _ = tape.shape
+    rows, columns, _ = planes.shape
     digits = np.empty((rows, columns))
     for i in range(rows):
         for j in range(columns):
-            bits = _bits_from(tape, i, j, positions[j])
+            bits = _bits_from(planes, i, j, positions[j])
             digits[i, j] = bits if leading else bits & ((1 << widths[j]) - 1)
     return digits

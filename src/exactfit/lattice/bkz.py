@@ -12,14 +12,14 @@ _MAX_NODES = 20_000_000  # about a fifth of a second, after which the caller get
 
 
 @kernel
-def improve_row(table: Grid, lengths: Line, first: int, span: int) -> tuple[int, int, int]:
-    """Put the shortest vector found among `span` rows at `first`.
+def improve_row(table: Grid, lengths: Line, first: int, block_size: int) -> tuple[int, int, int]:
+    """Put the shortest vector found among `block_size` rows at `first`.
 
-    Returns the swaps made, the nodes visited and how the transform stands.
+    Returns the swaps made, the nodes visited and the health of the transform.
     """
-    stop = min(first + span, len(lengths))
+    stop = min(first + block_size, len(lengths))
     size = stop - first
-    swaps, standing = sweep(table, lengths, first, stop, 0.99)
+    swaps, health = sweep(table, lengths, first, stop, 0.99)
     log_volume = 0.0
     for k in range(first, stop):
         log_volume += math.log(lengths[k])
@@ -31,16 +31,16 @@ def improve_row(table: Grid, lengths: Line, first: int, span: int) -> tuple[int,
         bounds[k] = radius * shape[k]
     walk = start_walk(table, lengths, first, stop, np.empty(0), 0, 1)
     best = np.zeros(size)
-    while standing == SOUND and advance(walk, bounds, np.int64(_MAX_NODES)) == FOUND:
+    while health == SOUND and advance(walk, bounds, np.int64(_MAX_NODES)) == FOUND:
         for k in range(size):
             best[k], bounds[k] = walk[2][POINT, k], 0.999 * walk[2][DISTANCE, 0] * shape[k]
     moved = False
     for k in range(size - 1, 0, -1):  # Euclid's algorithm moves the vector to the front
         while best[k] != 0:
             multiple = -np.rint(best[k - 1] / best[k])
-            standing = max(standing, exchange(table, lengths, first + k, multiple))
+            health = max(health, exchange(table, lengths, first + k, multiple))
             best[k - 1], best[k], moved = best[k], best[k - 1] + multiple * best[k], True
     if moved:
         more, after = sweep(table, lengths, first, stop, 0.99)
-        swaps, standing = swaps + size + more, max(standing, after)
-    return swaps, walk[3][NODES], max(standing, size_reduce_row(table, first))
+        swaps, health = swaps + size + more, max(health, after)
+    return swaps, walk[3][NODES], max(health, size_reduce_row(table, first))

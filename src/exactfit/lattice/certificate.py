@@ -40,10 +40,10 @@ def certify(rows: Floats, lower: Floats) -> tuple[Floats, float] | None:
 
 @dataclass(frozen=True)
 class Certificate:
-    """Floats that stand in for an exact basis, and perhaps one passenger as the last row.
+    """Floats that stand in for an exact basis, and perhaps one target row as the last row.
 
     No vector is longer in ``2^exponents * lower`` than `stretch` times its true length, even
-    after the rounding errors of enumerating it. A passenger has an extra coordinate of
+    after the rounding errors of enumerating it. A target row has an extra coordinate of
     ``2^exponents[-1]``, which keeps the factor far from singular.
     """
 
@@ -57,9 +57,9 @@ class Certificate:
         return np.log2(np.abs(self.lower.diagonal()) / self.stretch) + self.exponents - 1e-9
 
 
-def certificate(basis: Basis, passenger: int | None = None) -> Certificate | None:
+def certificate(basis: Basis, target: int | None = None) -> Certificate | None:
     """A certificate for the basis as it stands, if it is reduced well enough to have one."""
-    chosen = [*range(basis.rank), *([] if passenger is None else [basis.rank + passenger])]
+    chosen = [*range(basis.rank), *([] if target is None else [basis.rank + target])]
     cut = basis.exponents[chosen]  # the floats lack what lies below 2^cut in each column
     if (
         cut.any()
@@ -68,7 +68,7 @@ def certificate(basis: Basis, passenger: int | None = None) -> Certificate | Non
         return None
     exponents = np.ceil(basis.lengths[chosen]).astype(np.int64)
     rows = np.ldexp(basis.floats[chosen], (basis.exponents[chosen] - exponents)[:, None])
-    if passenger is not None:
+    if target is not None:
         rows = np.column_stack([rows, np.arange(len(rows)) == basis.rank])
     size, rows = len(rows), np.ascontiguousarray(rows)
     lower, _ = triangular.factor(rows, np.zeros(size, np.int64), np.zeros(size), rows[:0])

@@ -17,7 +17,7 @@ from exactfit.lattice.limbs import (
 from exactfit.lattice.lll import open_block, reduce_block, transform
 from exactfit.lattice.triangular import factor, nearest_planes, segments
 from exactfit.numbers.matrix import Floats
-from exactfit.runtime.compiling import Line, Tape, kernel, subroutine
+from exactfit.runtime.compiling import BitPlanes, Line, kernel, subroutine
 
 # One row of the history for each step.
 BITS, SWAPS, VOLUME, SHORTEST = range(4)
@@ -44,8 +44,8 @@ def _is_striking(length: float, size: int, volume: float, cell: float) -> bool:
 @kernel
 def feed_steps(
     active: Limbs,
-    riders: Limbs,
-    digits: Tape,
+    passive: Limbs,
+    digits: BitPlanes,
     positions: Exponents,
     goals: Exponents,
     stride: int,
@@ -57,8 +57,8 @@ def feed_steps(
 
     No step takes more than `stride` bits.
 
-    `active` is the basis, less its last row if that is too long to take part in swaps. `riders`
-    holds that row and the passengers, which are only size-reduced. Returns both, the profile of
+    `active` is the basis, less its last row if that is too long to take part in swaps. `passive`
+    holds that row and the targets, which are only size-reduced. Returns both, the profile of
     `active`, the history, and whether all went smoothly: if not, the rows are exact but unreduced.
     """
     size, rank = len(active), len(weights) - len(positions)
@@ -71,15 +71,15 @@ def feed_steps(
             bits, left = max(bits, shifts[j]), max(left, positions[j] - goals[j])
         fresh = read(digits, positions, shifts, False)
         active = append_digits(active, fresh, shifts, rank, size)
-        riders = append_digits(riders, fresh, shifts, rank, rank - size)
+        passive = append_digits(passive, fresh, shifts, rank, rank - size)
         history[step, BITS], history[step, SWAPS] = bits, 0
         floats, exponents, lengths = approximate(active, weights)
         lower, profile = factor(floats, exponents, lengths, floats[:0])
         table, squares = open_block(lower, exponents, 0, size)
-        swaps, standing = reduce_block(table, squares, 0.9, 0)
+        swaps, health = reduce_block(table, squares, 0.9, 0)
         change, finite = transform(table)
-        smooth = finite and standing == lll.SOUND
-        if finite and standing != lll.BROKEN:
+        smooth = finite and health == lll.SOUND
+        if finite and health != lll.BROKEN:
             active = multiply(change, active)
         floats, exponents, lengths = approximate(active, weights)
         first, volume, highest, shortest, longest = profile[0], 0.0, -np.inf, np.inf, -np.inf
@@ -91,18 +91,18 @@ def feed_steps(
         smooth &= longest < highest + 4 and len(cuts) == 2
         # Beside a row that is too long, only a dependency can show, and that can wait a while.
         pause = _is_striking(shortest + (size < rank), size, volume, cell)
-        if len(riders) and smooth:
-            others, outer, before = approximate(riders, weights)
+        if len(passive) and smooth:
+            others, outer, before = approximate(passive, weights)
             lower, profile = factor(floats, exponents, lengths, others)
             multipliers = nearest_planes(lower[size:], outer, lower[:size], exponents, False)
-            for i in range(len(riders)):
+            for i in range(len(passive)):
                 for k in range(size):
                     smooth &= abs(multipliers[i, k]) < 2.0**900
             if smooth:
-                riders = add_multiples(riders, multipliers, outer, exponents, active)
-                after = approximate(riders, weights)[2]
+                passive = add_multiples(passive, multipliers, outer, exponents, active)
+                after = approximate(passive, weights)[2]
                 shortest = -np.inf
-                for i in range(len(riders)):
+                for i in range(len(passive)):
                     smooth &= before[i] - after[i] < 42
                     shortest = max(shortest, after[i])
                 if size < rank:
@@ -116,6 +116,6 @@ def feed_steps(
             volume,
             shortest,
         )
-        if pause or not smooth or left == 0 or step * (active.size + riders.size) > _MAX_ENTRIES:
+        if pause or not smooth or left == 0 or step * (active.size + passive.size) > _MAX_ENTRIES:
             break
-    return active, riders, profile, history[: step + 1], smooth
+    return active, passive, profile, history[: step + 1], smooth

@@ -25,7 +25,7 @@ from exactfit.runtime.simd import (
     track,
 )
 
-# How the transform stands. STRAINED: exact, but so large that mu has lost its precision.
+# The health of a transform. STRAINED: exact, but so large that mu has lost its precision.
 SOUND, STRAINED, BROKEN = 0, 1, 2
 _STRAIN_LIMIT, _EXACT_LIMIT = 2.0**38, 2.0**51
 _LAZY_MU = 3.0  # size reduction costs more than a swap, so it waits for coefficients this large
@@ -63,7 +63,7 @@ def transform(table: Grid) -> tuple[Floats, bool]:
 
 
 @subroutine
-def _standing(peak: object) -> int:
+def _health(peak: object) -> int:
     return int(exceeds(peak, _STRAIN_LIMIT)) + int(exceeds(peak, _EXACT_LIMIT))
 
 
@@ -95,7 +95,7 @@ def exchange(table: Floats, lengths: Floats, k: int, multiple: float) -> int:
         rest = table[row, low] - mu * table[row, high]
         table[row, low] = table[row, high] + new_mu * rest
         table[row, high] = rest
-    return _standing(peak)
+    return _health(peak)
 
 
 @subroutine
@@ -113,31 +113,31 @@ def size_reduce_row(table: Floats, k: int) -> int:
                 reduced = add_product(load(table, k, column), factor, load(table, j, column))
                 store(table, k, column, reduced)
                 peak = track(peak, reduced)
-    return _standing(peak)
+    return _health(peak)
 
 
 @subroutine
 def sweep(table: Floats, lengths: Floats, start: int, stop: int, delta: float) -> tuple[int, int]:
     """LLL on the rows before `stop`, of which those before `start` are reduced already.
 
-    Returns the number of swaps and how the transform stands.
+    Returns the number of swaps and the health of the transform.
     """
-    k, swaps, standing = max(start, 1), 0, SOUND
-    while k < stop and standing == SOUND:
+    k, swaps, health = max(start, 1), 0, SOUND
+    while k < stop and health == SOUND:
         low, high = np.uintp(k - 1), np.uintp(k)
         multiple = np.rint(table[high, low])
         if lengths[high] < (delta - (table[high, low] - multiple) ** 2) * lengths[low]:
             swaps += 1
-            standing = max(exchange(table, lengths, k, multiple), STRAINED * (swaps > _MAX_SWAPS))
+            health = max(exchange(table, lengths, k, multiple), STRAINED * (swaps > _MAX_SWAPS))
             k = max(k - 1, 1)
         else:
             largest = splat(0.0)
             for column in range(0, k, LANES):
                 largest = track(largest, load(table, k, column))
             if exceeds(largest, _LAZY_MU):
-                standing = size_reduce_row(table, k)
+                health = size_reduce_row(table, k)
             k += 1
-    return swaps, standing
+    return swaps, health
 
 
 @subroutine
@@ -159,17 +159,17 @@ def reduce_block(table: Grid, lengths: Line, delta: float, deep_passes: int) -> 
     Insertions that lower the potential (Fontein, Schneider and Wagner) keep the time polynomial.
     """
     size = len(lengths)
-    swaps, standing = sweep(table, lengths, np.int64(1), size, delta)
+    swaps, health = sweep(table, lengths, np.int64(1), size, delta)
     for remaining in range(deep_passes, -1, -1):
         before = swaps
         for k in range(1, size):
-            standing = max(standing, size_reduce_row(table, k))
-            place = k if standing or not remaining else _best_place(table, lengths, k, delta)
+            health = max(health, size_reduce_row(table, k))
+            place = k if health or not remaining else _best_place(table, lengths, k, delta)
             if place < k:
                 for j in range(k, place, -1):
-                    standing = max(standing, exchange(table, lengths, j, 0.0))
+                    health = max(health, exchange(table, lengths, j, 0.0))
                 more, after = sweep(table, lengths, place, k + 1, delta)
-                swaps, standing = swaps + k - place + more, max(standing, after)
+                swaps, health = swaps + k - place + more, max(health, after)
         if swaps == before:
             break
-    return swaps, standing
+    return swaps, health

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from exactfit.lattice.limbs import Exponents
 from exactfit.numbers.matrix import Floats, Index, Matrix
-from exactfit.runtime.compiling import Tape
+from exactfit.runtime.compiling import BitPlanes
 
 TYPICAL_SHARE = 0.3  # of a radius of one unit, the usual rounding error
 TYPICAL_SUMMATION = 0.15  # times sqrt(p) roundoffs of the terms, the usual error of their sum
@@ -74,7 +74,9 @@ class Equations(ABC):
         """Test a vector. With a denominator of 0, this tests a relation among the columns."""
 
     @abstractmethod
-    def tape(self, centre: Sequence[int] | None, multiple: int) -> tuple[Tape, Exponents, Floats]:
+    def bit_planes(
+        self, centre: Sequence[int] | None, multiple: int
+    ) -> tuple[BitPlanes, Exponents, Floats]:
         """The columns of X and of ``X centre - multiple Y``, each row scaled to whole numbers.
 
         Also returns the bit length of each row, and log2 of its scale.

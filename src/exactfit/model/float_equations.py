@@ -12,7 +12,7 @@ from exactfit.lattice.limbs import Exponents
 from exactfit.model.equations import TYPICAL_SHARE, TYPICAL_SUMMATION, Equations, Misfit, Noise
 from exactfit.model.integer_equations import IntegerEquations
 from exactfit.numbers.matrix import FloatMatrix, Floats, Matrix
-from exactfit.runtime.compiling import Grid, Line, ReadOnlyGrid, Tape, kernel
+from exactfit.runtime.compiling import BitPlanes, Grid, Line, ReadOnlyGrid, kernel
 from exactfit.runtime.simd import product_error
 
 _FAILS, _FITS, _UNDECIDED = range(3)
@@ -146,9 +146,11 @@ class FloatEquations(Equations):
                 field[rows] = decided
         return misfit
 
-    def tape(self, centre: Sequence[int] | None, multiple: int) -> tuple[Tape, Exponents, Floats]:
+    def bit_planes(
+        self, centre: Sequence[int] | None, multiple: int
+    ) -> tuple[BitPlanes, Exponents, Floats]:
         if centre is not None or multiple != 1:
-            return self._integers.tape(centre, multiple)
+            return self._integers.bit_planes(centre, multiple)
         columns = np.empty((self.unknowns + self.targets, self.rows))
         columns[: self.unknowns], columns[self.unknowns :] = self.X.values.T, -self.Y.values.T
         digits, tops, scales = bit_planes.from_floats(columns)

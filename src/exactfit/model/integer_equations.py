@@ -14,7 +14,7 @@ from exactfit.model.equations import TYPICAL_SHARE, TYPICAL_SUMMATION, Equations
 from exactfit.numbers.logarithms import log2
 from exactfit.numbers.matrix import Data, Floats, Integers, Matrix
 from exactfit.numbers.stacking import hstack
-from exactfit.runtime.compiling import Tape
+from exactfit.runtime.compiling import BitPlanes
 
 
 def _split(numerator: int, denominator: int) -> tuple[float, int]:
@@ -103,7 +103,9 @@ class IntegerEquations(Equations):
         scales = self._log2_scales
         return Misfit(fits, mantissas, exponents, log2_sizes - scales, tolerances - scales)
 
-    def tape(self, centre: Sequence[int] | None, multiple: int) -> tuple[Tape, Exponents, Floats]:
+    def bit_planes(
+        self, centre: Sequence[int] | None, multiple: int
+    ) -> tuple[BitPlanes, Exponents, Floats]:
         whole, p = self.integers.copy(), self.unknowns
         whole[:, p:] *= -multiple
         if centre is not None:

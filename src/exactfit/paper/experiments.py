@@ -16,7 +16,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from exactfit.errors import InputError
-from exactfit.model.demand import counting_bits
+from exactfit.model.bits_needed import counting_bits
 from exactfit.numbers.matrix import Data, RationalMatrix
 from exactfit.paper.algorithms import elo, lbr
 from exactfit.paper.arguments import whole

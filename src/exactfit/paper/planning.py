@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from exactfit.errors import InputError
-from exactfit.model.demand import counting_bits, practical_bits, rough_seconds
+from exactfit.model.bits_needed import counting_bits, practical_bits, rough_seconds
 from exactfit.numbers.limits import BITS_PER_DIGIT, MAX_COLUMNS, MAX_DIGITS, MAX_ROWS
 from exactfit.paper.arguments import size, whole
 from exactfit.paper.theory import elo_bits, lbr_bits

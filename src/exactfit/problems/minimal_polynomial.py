@@ -13,7 +13,7 @@ from exactfit.evidence.findings import Findings
 from exactfit.evidence.relation_verdict import answer_text, coarser, no_answer, with_noise
 from exactfit.evidence.roots import Disc, Root, nearest_root
 from exactfit.evidence.significance import SIGNIFICANT
-from exactfit.model import demand
+from exactfit.model import bits_needed
 from exactfit.model.problem import pose
 from exactfit.model.vector import Vector
 from exactfit.numbers import arithmetic
@@ -154,7 +154,7 @@ def _search(x: Disc, max_degree: int, may_be_noisy: bool, seed: int, effort: Eff
     inverted = x.log2_size > 0
     small = x.inverse() if inverted else x
     top = min(max_degree, MAX_RANK - 1)
-    while top > 1 and demand.reachable_log2_height(top, bits * (1 + bool(x.imaginary))) < -1.5:
+    while top > 1 and bits_needed.reachable_log2_height(top, bits * (1 + bool(x.imaginary))) < -1.5:
         top -= 1
     lost = min(bits, _MAX_STRIDE * abs(small.log2_size))  # to the leading zeros of x^stride
     places = max(0, int(lost - log2(small.radius))) + _GUARD_BITS

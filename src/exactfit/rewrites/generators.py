@@ -13,7 +13,7 @@ import numpy as np
 from flint import fmpz_mat
 
 from exactfit.errors import InputError
-from exactfit.model import demand
+from exactfit.model import bits_needed
 from exactfit.model.problem import pose
 from exactfit.numbers import arithmetic, limits
 from exactfit.numbers.arithmetic import centres, difference, exact_table, parts, take
@@ -84,7 +84,7 @@ class Spelling:
 
     def bits_needed(self, unknowns: int) -> float:
         widths = [math.log2(width + 1) - 1 for width in np.ptp(self.words, axis=0)]
-        return demand.practical_bits(unknowns * self.length, sum(widths) / self.length)
+        return bits_needed.practical_bits(unknowns * self.length, sum(widths) / self.length)
 
     def expand(self, X: Data, error: Fraction = Fraction(0)) -> Data:
         """Each column of X times each generator, to which `error` is added."""

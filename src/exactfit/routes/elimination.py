@@ -10,7 +10,7 @@ from scipy.linalg import blas
 
 from exactfit.evidence.findings import Findings
 from exactfit.lattice.basis import OutOfPrecision
-from exactfit.model import demand
+from exactfit.model import bits_needed
 from exactfit.model.equations import Equations
 from exactfit.model.integer_equations import IntegerEquations
 from exactfit.model.linear import ROUNDING, float_equations
@@ -44,12 +44,12 @@ def _plans(equations: Equations, log2_height: float) -> Iterator[tuple[int, int]
         options = []
         for bits in {min(available, _FLOAT_BITS), available}:
             kept = 2
-            while kept < min(n, p) and kept * bits < _LOOSE * demand.practical_bits(
+            while kept < min(n, p) and kept * bits < _LOOSE * bits_needed.practical_bits(
                 free + kept, log2_height
             ):
                 kept += 1
             kept = max(kept, min(8, n // 2))
-            needed = _LOOSE * demand.practical_bits(free + kept, log2_height)
+            needed = _LOOSE * bits_needed.practical_bits(free + kept, log2_height)
             bits = min(bits, needed / kept + 8)
             eliminating = (
                 1e-10 * n * n * p if bits <= _FLOAT_BITS else n * p * (1e-6 + 4e-10 * kept * bits)
@@ -66,7 +66,7 @@ def _plans(equations: Equations, log2_height: float) -> Iterator[tuple[int, int]
 
 
 def _cost(rank: int, log2_height: float) -> float:
-    return 2e-9 * demand.practical_bits(rank, log2_height) * rank**2
+    return 2e-9 * bits_needed.practical_bits(rank, log2_height) * rank**2
 
 
 def _in_floats(solver: BackSolver, kept: int, target: int) -> Equations | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from exactfit.evidence.findings import Findings
-from exactfit.model import demand
+from exactfit.model import bits_needed
 from exactfit.model.equations import Equations
 from exactfit.model.linear import best_rows, compress
 from exactfit.model.vector import Vector
@@ -63,7 +63,7 @@ def find_corrupt_row(found: Findings, used: np.ndarray, bits: float, effort: Eff
     problem, whole = found.problem, found.problem.equations
     samples = np.unique(used % problem.samples)
     groups = min(len(samples), _GROUPS)
-    too_few = bits * (1 - 1 / groups) < demand.practical_bits(whole.unknowns, 2)
+    too_few = bits * (1 - 1 / groups) < bits_needed.practical_bits(whole.unknowns, 2)
     if found.suspect_rows or found.dependencies or not whole.targets or too_few:
         return
     for group in range(groups):

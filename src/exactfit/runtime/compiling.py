@@ -19,7 +19,7 @@ Grid: TypeAlias = Annotated[Floats, types.float64[:, ::1]]
 ReadOnlyGrid: TypeAlias = Annotated[Floats, types.Array(types.float64, 2, "C", readonly=True)]
 Cube: TypeAlias = Annotated[Floats, types.float64[:, :, ::1]]
 Counts: TypeAlias = Annotated[NDArray[np.int64], types.int64[::1]]
-Tape: TypeAlias = Annotated[NDArray[np.uint8], types.uint8[:, :, ::1]]
+BitPlanes: TypeAlias = Annotated[NDArray[np.uint8], types.uint8[:, :, ::1]]
 
 _HERE = Path(__file__).parent
 _njit: Any = numba.njit

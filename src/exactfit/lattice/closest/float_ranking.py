@@ -86,15 +86,15 @@ def _reduce(white: Floats, steps: Floats, span: int) -> bool:
     """Fill in the steps of a reduced basis, and say whether they are exact."""
     size = len(white)
     table, lengths = lll.open_block(white, np.zeros(size, np.int64), 0, size)
-    _, standing = lll.reduce_block(table, lengths, 0.9 if size < 16 else 0.99, 2 * (span > 0))
+    _, health = lll.reduce_block(table, lengths, 0.9 if size < 16 else 0.99, 2 * (span > 0))
     for turn in range(2 * (size - 1) if span else 0):
-        if standing == lll.SOUND:
-            standing = improve_row(table, lengths, turn % (size - 1), span)[2]
+        if health == lll.SOUND:
+            health = improve_row(table, lengths, turn % (size - 1), span)[2]
     transform, finite = lll.transform(table)
     for i in range(size):
         for j in range(size):
             steps[i, j] = transform[i, j]
-    return finite and standing == lll.SOUND
+    return finite and health == lll.SOUND
 
 
 @kernel

@@ -140,21 +140,21 @@ class Form:
             shift *= 16
         return np.vstack([mu, target]) * np.sqrt(lengths)
 
-    def reduced(self, free: int, budget: Budget, span: int = 0) -> Form:
+    def reduced(self, free: int, budget: Budget, block_size: int = 0) -> Form:
         """The first `free` steps LLL-reduced, and the others and the origin reduced against them.
 
-        With a `span`, BKZ follows. Each round gains some 20 bits, so that any conditioning yields.
+        With a `block_size`, BKZ follows. A round gains some 20 bits, so any conditioning yields.
         """
         form = self
         for turn in range(20 + int(self.scaled[1].max()) // 4 if free else 0):
-            change, settled = form._round(free, budget, span if turn < 2 else 0)
+            change, settled = form._round(free, budget, block_size if turn < 2 else 0)
             budget.spend(form.step_work)
             form = form if change is None else form.moved(change)
             if settled or (turn and budget.is_spent):
                 break
         return form
 
-    def _round(self, free: int, budget: Budget, span: int) -> tuple[Integers | None, bool]:
+    def _round(self, free: int, budget: Budget, block_size: int) -> tuple[Integers | None, bool]:
         """One change of coordinates, and whether it is the last that is needed."""
         lower, exponents = np.ascontiguousarray(self.lower()[:, :free]), self.scaled[1]
         multipliers = triangular.size_reduce(lower, exponents)
@@ -168,7 +168,7 @@ class Form:
             # Short steps go first: behind long ones, their coefficients drown in rounding.
             change[:free] = change[np.argsort(exponents[:free], kind="stable")]
             return change, False
-        transform = _reduce_block(lower, exponents[:free], budget, span)
+        transform = _reduce_block(lower, exponents[:free], budget, block_size)
         if transform is not None:
             change[:free] = to_array(to_flint(transform) * to_flint(change[:free]))
         elif np.count_nonzero(multipliers) == free:
@@ -176,18 +176,18 @@ class Form:
         return change, transform is None and sizes.max() <= _SMALL_STEP
 
 
-def _reduce_block(lower: Floats, exponents: Exponents, budget: Budget, span: int) -> Any:
+def _reduce_block(lower: Floats, exponents: Exponents, budget: Budget, block_size: int) -> Any:
     """The transform that reduces the first rows of a factor; None if there is nothing to gain."""
     size = len(exponents)
     levels, places = np.unique(exponents, return_inverse=True)
     narrowed = np.cumsum(np.minimum(np.diff(levels, prepend=levels[0]), _WIDEST_GAP))[places]
     table, lengths = lll.open_block(lower, narrowed, 0, size)
-    swaps, standing = lll.reduce_block(table, lengths, 0.98, 0)
-    for first in range(size - 1 if span else 0):
-        if standing == lll.SOUND and not budget.is_spent:
-            more, nodes, standing = improve_row(table, lengths, first, span)
+    swaps, health = lll.reduce_block(table, lengths, 0.98, 0)
+    for first in range(size - 1 if block_size else 0):
+        if health == lll.SOUND and not budget.is_spent:
+            more, nodes, health = improve_row(table, lengths, first, block_size)
             swaps += more
             budget.spend(nodes * NODE_WORK)
     budget.spend(swaps * (size + 16) * 1e-9)
     transform, finite = lll.transform(table)
-    return transform.astype(np.int64) if swaps and finite and standing != lll.BROKEN else None
+    return transform.astype(np.int64) if swaps and finite and health != lll.BROKEN else None

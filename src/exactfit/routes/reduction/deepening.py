@@ -13,7 +13,7 @@ from exactfit.numbers.matrix import Floats
 from exactfit.routes.reduction import listing
 from exactfit.routes.reduction.search import Search
 
-_MAX_SPAN = 60
+_MAX_BLOCK_SIZE = 60
 _TINY = 10  # up to this rank, BKZ finds no better basis than LLL has
 _FEW = 24  # up to this rank, enumeration needs no more than LLL
 
@@ -50,7 +50,7 @@ def _walk(
 
 def hunt(search: Search, found: Findings, nodes: float) -> bool:
     """Enumerate the significant vectors: all if `nodes` suffice, and then return True."""
-    own_row, rest = not search.has_passengers, search.rest
+    own_row, rest = not search.has_targets, search.rest
     if len(rest) <= own_row or search.related:  # among dependent columns, no vector is the answer
         return True
     radius = significant_length(rest, search.embedding.cell, own_row)
@@ -82,7 +82,7 @@ def _steepness(search: Search) -> float:
 
 
 def deepen(search: Search, found: Findings, work: float) -> None:
-    """Alternate BKZ tours of growing span with enumerations of like cost, until `work` is spent.
+    """Alternate BKZ tours of growing block size with enumerations of like cost, within `work`.
 
     It ends sooner with an answer, when nothing significant is left to find, or when the complete
     enumeration of a finite problem has become the cheaper way.
@@ -90,7 +90,7 @@ def deepen(search: Search, found: Findings, work: float) -> None:
     effort, basis = search.effort, search.basis
     start, budget = effort.work, effort.work + work
     provable = found.problem.allowed.is_finite
-    span, cost, least, exhausted = 12, 4e-4, 0.0, False
+    block_size, cost, least, exhausted = 12, 4e-4, 0.0, False
     seeds = itertools.count(found.problem.seed << 32)
     if next(seeds) and basis.rank > _FEW:
         basis.scramble(next(seeds))
@@ -113,17 +113,17 @@ def deepen(search: Search, found: Findings, work: float) -> None:
             return
         effort.report("searching deeper", effort.share_used(start, budget))
         before, steepness = effort.work, _steepness(search)
-        basis.reduce(deep_passes=1, span=span)
+        basis.reduce(deep_passes=1, block_size=block_size)
         search.assess()
         cost = effort.work - before
-        if _steepness(search) > 0.997 * steepness:  # this span has given what it can
-            if span < min(_MAX_SPAN, basis.rank):
-                span += 4 if span < 20 else 2
+        if _steepness(search) > 0.997 * steepness:  # this block size has given what it can
+            if block_size < min(_MAX_BLOCK_SIZE, basis.rank):
+                block_size += 4 if block_size < 20 else 2
             elif exhausted:
                 return
             else:
                 basis.scramble(next(seeds))
-                span, least = 20, least + cost
+                block_size, least = 20, least + cost
 
 
 def find_witnesses(search: Search, found: Findings) -> None:
@@ -131,7 +131,7 @@ def find_witnesses(search: Search, found: Findings) -> None:
     basis = search.basis
     count = min(basis.rank, 8)
     rows = np.eye(basis.rank)[np.argsort(basis.lengths[: basis.rank])[:count]]
-    if search.has_passengers:
+    if search.has_targets:
         rows = np.vstack([0 * rows[:1], rows, -rows])
     wanted = 2 if found.problem.allowed.is_boxed else 1
     for vector, length in listing.vectors_at(search, found, rows):

@@ -24,7 +24,7 @@ _KERNEL_GAP = 30  # bits by which exact rows end up outweighing all coefficients
 class Embedding:
     """The vectors (centred and weighted unknowns, weighted residuals).
 
-    With a known denominator the columns of X span the lattice and each target is a passenger.
+    With a known denominator the columns of X span the lattice and each target is a target row.
     Otherwise y is one more column, whose coefficient is the denominator.
 
     Each row is weighed by its own error. `shortfall` is the number of bits by which all weights
@@ -54,7 +54,7 @@ class Embedding:
             if self.stride == 2:
                 start *= 2
                 start[p:] = [-(value % 2) for value in sums]
-        digits, tops, self.grid_weights = equations.tape(
+        digits, tops, self.grid_weights = equations.bit_planes(
             self.centre, self.stride * (denominator or 1)
         )
         x_errors = equations.x_errors + (offset + self.grid_weights)
@@ -145,7 +145,7 @@ class Embedding:
         return Vector.of(coordinates, self.stride * self.denominator)
 
     def rows(self, start: int, stop: int) -> list[Vector]:
-        """The vectors in these rows of the basis, or in passengers' rows after it."""
+        """The vectors in these rows of the basis, or in targets' rows after it."""
         basis = self.basis
         coordinates = limbs.to_integers(basis.rows[start:stop, :, : basis.rank]).tolist()
         return [self.decode(point, start >= basis.rank) for point in coordinates]
@@ -169,7 +169,7 @@ class Embedding:
             sizes, q if self.equations.targets else 0, target
         ).tolerances
         weights = np.log2(basis.weights)
-        # Cutting an entry of the tape errs by less than one unit for each unit of its multiplier.
+        # Cutting an entry of the data errs by less than one unit for each unit of its multiplier.
         cutting = np.where(
             basis.positions > 0, weights[basis.rank :] + math.log2(sum(reaches) + 1), -np.inf
         )

@@ -19,7 +19,7 @@ def prove_heights(search: Search, findings: list[Findings]) -> None:
         return
     profile, unit_box = checked.profile, [(-1, 1)] * search.equations.unknowns
     for found in findings:
-        clear = (_in_coset if search.has_passengers else _in_lattice)(search, found, profile)
+        clear = (_in_coset if search.has_targets else _in_lattice)(search, found, profile)
         if clear is not None:
             # The extents of the box of height h are at most h times those of height 1.
             extents = search.embedding.extents(unit_box, 1, found.target)
@@ -41,7 +41,7 @@ def _in_coset(search: Search, found: Findings, profile: Floats) -> float | None:
     """log2 of a length that every vector of the coset that fits reaches, the solution apart."""
     row = search.basis.rank + found.target
     half, length = float(profile.min()) - 1, search.basis.lengths[row] + 0.01
-    if length < half:  # any other differs from the passenger by a whole lattice vector
+    if length < half:  # any other differs from the target row by a whole lattice vector
         inside, clear = [search.embedding.row(row)], half + math.log2(2 - 2 ** (length - half))
     else:
         region, clear = proved_region(search, found, half), half

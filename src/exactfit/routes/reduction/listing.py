@@ -23,8 +23,8 @@ _ENUMERABLE = 60  # up to this many unknowns, a proof is worth a lattice of its 
 _FEW_DENOMINATORS = 16
 
 
-def _passenger(search: Search, found: Findings) -> int | None:
-    return found.target if search.has_passengers else None
+def _target_row(search: Search, found: Findings) -> int | None:
+    return found.target if search.has_targets else None
 
 
 def box_extents(search: Search, found: Findings) -> Floats:
@@ -38,8 +38,8 @@ def vectors_at(
     search: Search, found: Findings, points: Floats, extents: Floats | None = None
 ) -> Iterator[tuple[Vector, float]]:
     """The vectors at these coordinates, less those beyond `extents`, with log2 of their lengths."""
-    basis, passenger = search.basis, _passenger(search, found)
-    rows = basis.combine(points, passenger)
+    basis, target = search.basis, _target_row(search, found)
+    rows = basis.combine(points, target)
     floats, exponents, lengths = limbs.approximate(rows, basis.weights)
     search.effort.spend(len(points) * _POINT_WORK * (1 + basis.rank / 8))
     inside = np.ones(len(rows), bool)
@@ -50,7 +50,7 @@ def vectors_at(
     coordinates = limbs.to_integers(rows[inside, :, : basis.rank]).tolist()
     for point, length in zip(coordinates, lengths[inside].tolist(), strict=True):
         search.effort.spend(_TEST_WORK)
-        yield search.embedding.decode(point, passenger is not None), length
+        yield search.embedding.decode(point, target is not None), length
 
 
 def _tighten(search: Search, found: Findings) -> None:
@@ -90,7 +90,7 @@ def proof_nodes(search: Search, found: Findings) -> float:
 
 def proved_region(search: Search, found: Findings, radius: float) -> Ball | None:
     """A ball whose walk meets every vector of the target's lattice up to this length."""
-    checked = certificate(search.basis, _passenger(search, found))
+    checked = certificate(search.basis, _target_row(search, found))
     return None if checked is None else proved_ball(checked, search.basis.rank, radius)
 
 

@@ -53,7 +53,7 @@ class Search:
         self._bearable = math.inf  # the bits after which the most promising vector starts to grow
 
     @property
-    def has_passengers(self) -> bool:
+    def has_targets(self) -> bool:
         return len(self.basis.rows) > self.basis.rank
 
     @property
@@ -69,7 +69,7 @@ class Search:
         """
         embedding, rank = self.embedding, self.basis.rank
         is_boxed = self.frame is not None and self.frame == box_frame(self.problem.allowed)
-        if not (is_boxed and self.has_passengers and self.core < rank):
+        if not (is_boxed and self.has_targets and self.core < rank):
             return math.inf
         return embedding.widest + math.log2(embedding.stride * 12**0.5) - log2_ball(rank) / rank
 
@@ -116,7 +116,7 @@ class Search:
     def _room_of_solution(self, found: Findings) -> float:
         """The bits of weight after which the solution would start to grow, and be lost."""
         assert found.solution is not None
-        rows = [self.basis.rank + found.target] if self.has_passengers else slice(self.related)
+        rows = [self.basis.rank + found.target] if self.has_targets else slice(self.related)
         length = self.basis.lengths[rows].max()
         expected = self.embedding.error_length(found.solution)
         return float(length - max(self._residual_length(found, found.solution), expected) - 1)
@@ -186,7 +186,7 @@ class Search:
         self.related, self._bearable = len(relations), math.inf
         if miss is not None:
             self._near_miss(first, miss[0], basis.lengths[miss[1]], miss[1])
-        if not self.has_passengers:
+        if not self.has_targets:
             first.solution, first.dependencies = separate(relations)
             if not self.equations.targets and first.dependencies:
                 first.solution = first.dependencies[0]
@@ -203,12 +203,10 @@ class Search:
     def chance(self, vector: Vector, length: float, looks: float = 0.0) -> float:
         """log2 of the chance of so short a vector, beside the relations known."""
         length = max(min(length, self.box_length), self.embedding.error_length(vector))
-        return chance_outside(
-            self.rest, length, self.embedding.cell, not self.has_passengers, looks
-        )
+        return chance_outside(self.rest, length, self.embedding.cell, not self.has_targets, looks)
 
     def judge(self, found: Findings, vector: Vector, length: float, row: int | None = None) -> None:
-        """Record a vector of the length 2^length: a passenger, or one that enumeration has met."""
+        """Record a vector of the length 2^length: a target row, or one that enumeration has met."""
         if not found.fits(vector):
             self._near_miss(found, vector, length, row)
             return
