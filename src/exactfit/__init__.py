@@ -4,13 +4,19 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+from exactfit.stored import register_old_homes
+
+register_old_homes()
+
 # Names load on first use, so that importing the package costs nothing.
 _HOMES = {
     "Fit": "results.fit",
     "InputError": "errors",
     "LatticeRegressor": "estimator",
+    "Note": "results.notes",
+    "Power": "results.formulas",
     "Ranking": "results.ranking",
-    "Status": "results.fit",
+    "Status": "results.record",
     "least_squares": "problems.least_squares",
     "minimal_polynomial": "problems.minimal_polynomial",
     "nearest_integers": "problems.nearest_integers",
@@ -38,8 +44,10 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers; a test keeps
     from exactfit.problems.solve import solve as solve
     from exactfit.problems.subset_sum import subset_sum as subset_sum
     from exactfit.results.fit import Fit as Fit
-    from exactfit.results.fit import Status as Status
+    from exactfit.results.formulas import Power as Power
+    from exactfit.results.notes import Note as Note
     from exactfit.results.ranking import Ranking as Ranking
+    from exactfit.results.record import Status as Status
 else:
     __all__ = sorted(_HOMES.keys() - {"LatticeRegressor"})  # it needs an extra
 

@@ -3,9 +3,15 @@
 from importlib import import_module
 from types import ModuleType
 
+from exactfit.dialect import PYTHON, Piece
+
 
 class InputError(ValueError):
     """The input cannot be used; the message names the place and the cause."""
+
+    def __init__(self, *pieces: Piece) -> None:
+        super().__init__(PYTHON.say(*pieces))
+        self.pieces = pieces
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -63,6 +63,8 @@ class LatticeRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         ranking_: The result of `least_squares` if it was needed, else None.
     """
 
+    __module__ = "exactfit"  # the name that it is pickled under
+
     def __init__(
         self,
         *,
@@ -267,3 +269,7 @@ def _spelt(ranking: Any, options: dict[str, Any]) -> Sequence[Any]:
         value if isinstance(value, float) else min(items, key=lambda item: abs(item - value))
         for value in ranking.coef
     ]
+
+
+# doctest passes over a class that names another module
+__test__ = {"LatticeRegressor": LatticeRegressor}

@@ -55,7 +55,7 @@ def client(cluster):
 
 @pytest.fixture
 def shallow_at_home(monkeypatch):
-    monkeypatch.setattr("exactfit.runtime.workers._LOCAL_WORK", 1e-4)
+    monkeypatch.setattr("exactfit.routes.distributed._LOCAL_WORK", 1e-4)
 
 
 def test_threads_give_the_same_fits_in_the_same_order(monkeypatch):

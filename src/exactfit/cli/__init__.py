@@ -39,8 +39,10 @@ def _run(arguments: Sequence[str] | None) -> None:
     report.prepare_output()
     try:
         app(arguments, prog_name="exactfit")
-    except (InputError, ImportError) as error:
-        report.complain(report.with_flags(str(error)))
+    except InputError as error:
+        report.complain(report.CommandDialect().say(*error.pieces))
+    except ImportError as error:
+        report.complain(str(error))
     except OSError as error:
         report.complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError:

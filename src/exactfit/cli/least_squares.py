@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from exactfit.cli import options, report
+from exactfit.dialect import Rows
 from exactfit.errors import InputError
 
 
@@ -89,7 +90,7 @@ def command(
                 n_jobs=n_jobs,
                 progress=not quiet,
             )
-            found = replace(found, message=report.with_flags(found.message))
+            found = found.reworded(report.CommandDialect())
             print(found.to_json() if as_json else "\n" * (column > 0) + found.text(brief=False))
 
 
@@ -99,6 +100,6 @@ def _variances(sigma: Any) -> Any:
     data = as_vector(sigma, "--sigma", exact=True)
     sizes = data.real.rational().midpoints()[:, 0]
     if data.imaginary is not None or (sizes <= 0).any():
-        place = f", row {(sizes <= 0).argmax()}" if len(sizes) > 1 else ""
-        raise InputError(f"--sigma{place}: must be a positive real number")
+        place = (", ", Rows([int((sizes <= 0).argmax())])) if len(sizes) > 1 else ()
+        raise InputError("--sigma", *place, ": must be a positive real number")
     return sizes**2

@@ -1,41 +1,42 @@
 """Writing results to standard output and complaints to standard error."""
 
 import io
-import re
 import sys
+from collections.abc import Callable, Sequence
 
-_OPTIONS = (
-    "alphabet|bounds|denominator|exact|intercept|max_candidates|max_denominator|noise|real|seed"
-    "|sigma|time_limit"
-)
+from exactfit.dialect import Dialect
+
+_FLAGS = {"p": "unknowns", "n": "rows"}  # the options that the command calls otherwise
+
+
+class CommandDialect(Dialect):
+    """Options are flags, and rows and columns count from 1, or as `row_name` says.
+
+    >>> CommandDialect().option("exact", True), CommandDialect().option("max_denominator", 9)
+    ('--exact', '--max-denominator 9')
+    """
+
+    def __init__(self, row_name: Callable[[int], str] = lambda row: f"row {row + 1}") -> None:
+        self.row_name = row_name
+
+    def option(self, name: str, value: object = None) -> str:
+        flag = "--" + _FLAGS.get(name, name).replace("_", "-")
+        return flag if value is None or value is True or value == "" else f"{flag} {value}"
+
+    def call(self, name: str) -> str:
+        return "exactfit " + name.replace("_", "-")
+
+    def rows(self, indices: Sequence[int]) -> str:
+        return ", ".join(map(self.row_name, indices))
+
+    def column(self, index: int) -> str:
+        return f"column {index + 1}"
 
 
 def prepare_output() -> None:
     """Write each line at once, and survive a Greek name where the output is not Unicode."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
-
-
-def with_flags(message: str) -> str:
-    """Spell the library's keyword options as flags.
-
-    >>> with_flags("pass exact=True, or raise `time_limit`, or try denominator=1")
-    'pass --exact, or raise --time-limit, or try --denominator 1'
-    """
-
-    def flag(match: re.Match[str]) -> str:
-        if match["users"]:
-            return match[0]
-        name = "--" + (match["quoted"] or match["set"] or match["bare"]).replace("_", "-")
-        return name if match["value"] in (None, "", "True") else f"{name} {match['value']}"
-
-    return re.sub(
-        r"(?P<users>(?<!\w)'[^']*')|"
-        rf"`(?P<quoted>{_OPTIONS})`|`?\b(?P<set>{_OPTIONS})=(?P<value>\w*)`?"
-        r"|\b(?P<bare>max_candidates|max_denominator|n_jobs|time_limit)\b",
-        flag,
-        message.replace(" least_squares", " exactfit least-squares"),
-    )
 
 
 def complain(message: str) -> None:

@@ -1,16 +1,15 @@
 """Fits on standard output, in the file's terms: rows count from 1 and options are flags."""
 
 import json
-import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from exactfit.cli import report
 from exactfit.cli.tables import Table
+from exactfit.dialect import Dialect
 from exactfit.errors import InputError, require
 from exactfit.results import formats, formulas, picture
 from exactfit.results.fit import Fit
@@ -38,12 +37,12 @@ def write_all(
     fits: Iterable[Fit], count: int, form: str, table: Table | None = None, plot: str | None = None
 ) -> bool:
     """Write each of `count` fits as it arrives, and say whether all have coefficients."""
-    solved = True
+    solved, dialect = True, report.CommandDialect(*[table.row_name] if table else [])
     for number, fit in enumerate(fits, 1):
-        fit = replace(fit, message=_message(fit, table))
+        fit = fit.reworded(dialect)
         if form == "text" and count > 1:
             print("\n" * (number > 1) + f"== {formulas.printable(str(fit.target))} ==")
-        print(_text(fit, form, table))
+        print(_text(fit, form, table, dialect))
         if plot is not None:
             path = Path(plot)
             path = path.with_stem(f"{path.stem}-{number}") if count > 1 else path
@@ -58,29 +57,17 @@ def errors_in_file_terms(table: Table) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        message = re.sub(r"(?<=, )row (\d+)(?=:)", lambda m: table.row_name(int(m[1])), str(error))
-        message = re.sub(r"\bcolumn (\d+)(?=:)", lambda m: f"column {int(m[1]) + 1}", message)
-        raise InputError(message) from None
+        raise InputError(report.CommandDialect(table.row_name).say(*error.pieces)) from None
 
 
-def _message(fit: Fit, table: Table | None) -> str:
-    def renamed(match: re.Match[str]) -> str:
-        rows = [int(row) for row in match[1].split(", ")]
-        known = set(rows) <= set(fit.suspect_rows)
-        return ", ".join(map(table.row_name, rows)) if table and known else match[0]
-
-    return report.with_flags(re.sub(r"\b[Rr]ows? (\d{1,9}(?:, \d{1,9})*)\b", renamed, fit.message))
-
-
-def _text(fit: Fit, form: str, table: Table | None) -> str:
+def _text(fit: Fit, form: str, table: Table | None, dialect: Dialect) -> str:
     if form == "json":
         lines = table.lines if table else ()
         suspects = [int(lines[row]) for row in fit.suspect_rows] if len(lines) else []
         return json.dumps(formats.as_record(fit) | {"suspect_lines": suspects})
     if form == "text":
         width = min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
-        row_name = table.row_name if table else lambda row: f"row {row + 1}"
-        return formats.as_text(fit, width, brief=False, row_name=row_name)
+        return formats.as_text(fit, width, brief=False, dialect=dialect)
     # A bare formula has no room for its verdict.
     print(formulas.printable(f"{fit.status}: {fit.message}"), file=sys.stderr)
     if fit.coef is None:

@@ -10,16 +10,17 @@ from typing import Any
 
 import numpy as np
 
+from exactfit.dialect import Column, Option, Piece, Rows
 from exactfit.errors import InputError
 from exactfit.model.equations import Equations, Noise
 from exactfit.model.float_equations import equations_for
 from exactfit.model.prior import Allowed, Side
 from exactfit.model.vector import Vector
 from exactfit.numbers.containers import is_container
-from exactfit.numbers.convert import as_fraction, as_vector
+from exactfit.numbers.convert import as_vector
 from exactfit.numbers.logarithms import log2
 from exactfit.numbers.matrix import Data, Matrix
-from exactfit.numbers.options import whole_number
+from exactfit.numbers.options import number, whole_number
 from exactfit.numbers.stacking import exact_floats, hstack, vstack
 
 _SIGMA_RISK = 1e-9  # that Gaussian noise passes the bound taken for it, in any row
@@ -120,18 +121,20 @@ def read_bounds(bounds: Any, count: int, intercept: bool = False) -> tuple[Side,
     )
     for j, (least, most) in enumerate(zip(low, high, strict=True)):
         if least is not None and most is not None and least > most:
-            raise InputError(f"bounds, column {j}: the lower bound is above the upper one")
+            raise InputError(
+                Option("bounds"), ", ", Column(j), ": the lower bound is above the upper one"
+            )
     return (low, high) if any(side is not None for side in low + high) else ((), ())
 
 
 def _read_side(side: Any, name: str, count: int, intercept: bool, infinity: float) -> Side:
-    def read(value: Any, place: str) -> Fraction | None:
+    def read(value: Any, *place: Piece) -> Fraction | None:
         is_open = value is None or (isinstance(value, float | np.floating) and value == infinity)
-        return None if is_open else as_fraction(value, place)
+        return None if is_open else number(value, *place)
 
     if not is_container(side):
         return (read(side, f"the {name} bound"),) * count
-    values = [read(value, f"the {name} bound of column {j}") for j, value in enumerate(side)]
+    values = [read(value, f"the {name} bound of ", Column(j)) for j, value in enumerate(side)]
     if intercept and len(values) == count - 1:
         values.append(None)
     if len(values) != count:
@@ -152,8 +155,8 @@ def _read_noise(noise: Any, sigma: Any, samples: int) -> Noise | None:
     if data.imaginary is not None:
         raise InputError(f"{name} must be real")
     if (sizes < 0).any():
-        place = f", row {np.argmax(sizes < 0)}" if len(sizes) > 1 else ""
-        raise InputError(f"{name}{place}: must not be negative")
+        place = (", ", Rows([int(np.argmax(sizes < 0))])) if len(sizes) > 1 else ()
+        raise InputError(Option(name), *place, ": must not be negative")
     logarithms = np.array([log2(size) for size in sizes])
     if sigma is None:
         return Noise(sizes, logarithms - math.log2(3) / 2)

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
+from exactfit.dialect import Column, Option
 from exactfit.errors import InputError
 from exactfit.model.prior import Side
 from exactfit.model.problem import read_bounds
@@ -39,6 +40,8 @@ def grid_bounds(bounds: Any, count: int, real: list[int], intercept: bool) -> tu
     for given, side in zip(bounds, (low, high), strict=True):
         for j in real if is_container(given) else ():
             if side[j] is not None:
-                raise InputError(f"bounds, column {j}: a real column takes no bound; write None")
+                raise InputError(
+                    Option("bounds"), ", ", Column(j), ": a real column takes no bound; write None"
+                )
     grid = [j for j in range(count) if j not in real]
     return tuple(low[j] for j in grid), tuple(high[j] for j in grid)

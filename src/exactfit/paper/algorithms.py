@@ -19,7 +19,7 @@ from exactfit.errors import InputError
 from exactfit.evidence.significance import SIGNIFICANT
 from exactfit.numbers.convert import as_matrix, as_vector
 from exactfit.numbers.matrix import Data, Integers
-from exactfit.paper.arguments import size, whole
+from exactfit.numbers.options import not_negative, whole_number
 from exactfit.problems.solve import judge
 from exactfit.results.fit import Fit, Status
 
@@ -44,7 +44,7 @@ def elo(Y: Any, X: Any, R_hat: Any, W_hat: Any, seed: int = 0) -> Fit:
     >>> print(elo([1000], [[31, 41, 59]], R_hat=100, W_hat=1).coef)  # too few bits
     None
     """
-    R_hat, W_hat = whole(R_hat, "R_hat"), size(W_hat, "W_hat")
+    R_hat, W_hat = whole_number(R_hat, "R_hat"), not_negative(W_hat, "W_hat")
     Y, X = _read(Y, X, exact=True)
     integers = _integers(Y, "Y")[:, 0], _integers(X, "X")
     return _judge(Y, X, _propose(*integers, R_hat, math.ceil(W_hat), seed), 1, R_hat, W_hat)
@@ -60,8 +60,12 @@ def lbr(Y: Any, X: Any, N: Any, Q_hat: Any, R_hat: Any, W_hat: Any, seed: int = 
     >>> lbr([0.5 * 2**0.5 - 1.5 * 3**0.5], X, N=48, Q_hat=2, R_hat=2, W_hat=0).coef
     (Fraction(1, 2), Fraction(-3, 2))
     """
-    N, Q_hat, R_hat = whole(N, "N", MAX_N), whole(Q_hat, "Q_hat"), whole(R_hat, "R_hat")
-    W_hat = size(W_hat, "W_hat")
+    N, Q_hat, R_hat = (
+        whole_number(N, "N", most=MAX_N),
+        whole_number(Q_hat, "Q_hat"),
+        whole_number(R_hat, "R_hat"),
+    )
+    W_hat = not_negative(W_hat, "W_hat")
     Y, X = _read(Y, X, exact=False)
     p = X.real.shape[1]
 
@@ -80,7 +84,7 @@ def _propose(Y: Integers, X: Integers, R_hat: int, W_hat: int, seed: int) -> lis
     n, p = X.shape
 
     # Step 1: the shift.
-    rng = Random(whole(seed, "seed", least=0))
+    rng = Random(whole_number(seed, "seed", least=0))
     log_p = p.bit_length() - 1
     Z = np.array([rng.randint(R_hat + 1, 2 * R_hat + log_p) for _ in range(p)], dtype=object)
     # Step 2: the unknown becomes beta + Z.

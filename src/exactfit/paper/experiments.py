@@ -18,8 +18,8 @@ from joblib import Parallel, delayed
 from exactfit.errors import InputError
 from exactfit.model.bits_needed import counting_bits
 from exactfit.numbers.matrix import Data, RationalMatrix
+from exactfit.numbers.options import whole_number
 from exactfit.paper.algorithms import elo, lbr
-from exactfit.paper.arguments import whole
 from exactfit.paper.instances import (
     PAPER_BOUND,
     PAPER_P,
@@ -106,8 +106,8 @@ def reproduce(
     >>> [(score.method, score.recovered) for score in scores]
     [('paper', 2), ('solve', 2)]
     """
-    seed = whole(seed, "seed", least=0)
-    seeds = range(seed, seed + whole(trials, "trials", MAX_TRIALS))
+    seed = whole_number(seed, "seed", least=0)
+    seeds = range(seed, seed + whole_number(trials, "trials", most=MAX_TRIALS))
     if n_jobs == 0:
         raise InputError("n_jobs must not be 0; -1 uses all cores")
     chosen = figure_cells() if cells is None else list(dict.fromkeys(cells))

@@ -15,7 +15,7 @@ import numpy as np
 from exactfit.errors import InputError
 from exactfit.model.bits_needed import counting_bits, practical_bits, rough_seconds
 from exactfit.numbers.limits import BITS_PER_DIGIT, MAX_COLUMNS, MAX_DIGITS, MAX_ROWS
-from exactfit.paper.arguments import size, whole
+from exactfit.numbers.options import not_negative, whole_number
 from exactfit.paper.theory import elo_bits, lbr_bits
 
 _SEARCH_LIMIT = 10**13  # above any need that the limits on p and on numbers allow without noise
@@ -101,15 +101,18 @@ def plan(
     >>> print(plan(p=30, bound=100, n=1, noise=1e-6).digits)  # the noise drowns further digits
     None
     """
-    p, denominator = whole(p, "p", MAX_COLUMNS), whole(denominator, "denominator")
-    n = None if n is None else whole(n, "n", MAX_ROWS)
-    digits = None if digits is None else whole(digits, "digits", MAX_DIGITS)
-    height = math.floor(size(bound, "bound") * denominator)
+    p, denominator = (
+        whole_number(p, "p", most=MAX_COLUMNS),
+        whole_number(denominator, "denominator"),
+    )
+    n = None if n is None else whole_number(n, "n", most=MAX_ROWS)
+    digits = None if digits is None else whole_number(digits, "digits", most=MAX_DIGITS)
+    height = math.floor(not_negative(bound, "bound") * denominator)
     if height < 1:
         raise InputError("bound must be at least 1/denominator, or only zero is allowed")
     if noise is not None and sigma is not None:
         raise InputError("give `noise` or `sigma`, not both")
-    level = size(sigma, "sigma") if sigma is not None else size(noise or 0, "noise")
+    level = not_negative(sigma, "sigma") if sigma is not None else not_negative(noise or 0, "noise")
     model = _Model(p, height, denominator, level, sigma is not None, exact)
 
     if n is None and digits is not None:

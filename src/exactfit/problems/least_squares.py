@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from exactfit.dialect import Column, Option
 from exactfit.errors import InputError
 from exactfit.lattice.closest.budget import Budget
 from exactfit.lattice.closest.flat_forms import Outcome, best_points, open_columns
@@ -29,6 +30,7 @@ from exactfit.numbers.matrix import Data, FloatMatrix, Integers, Matrix
 from exactfit.numbers.options import whole_number
 from exactfit.numbers.stacking import exact_floats, hstack
 from exactfit.results import ranking
+from exactfit.results.notes import Note, message
 from exactfit.results.ranking import Ranking, quotient
 from exactfit.runtime.progress import Report
 from exactfit.runtime.running import running
@@ -116,12 +118,14 @@ def least_squares(
 
     entries, unit = outcome.entries[:count], unit / (scale * q * q)
     is_clear = _is_clear([entry.cost for entry in outcome.entries], error)
+    notes = _notes(outcome, is_clear, len(basis) < len(free))
     return Ranking(
         candidates=tuple(vector(entry.point) for entry in entries),
         costs=tuple(quotient(entry.cost * unit.numerator, unit.denominator) for entry in entries),
         ratio=ranking.cost_ratio([entry.cost for entry in entries]),
         optimal=outcome.proved and is_clear,
-        message=_message(outcome, is_clear, len(basis) < len(free)),
+        message=message(notes),
+        notes=notes,
         columns=names,
         target=(target.names or ("y",))[0],
         dependencies=() if free else tuple(placed(relation, ()) for relation in outcome.relations),
@@ -151,7 +155,9 @@ def _ranges(
     ranges = Allowed(denominator, None, low, high).ranges() or [(None, None)] * len(grid)
     for j, (least, most) in zip(grid, ranges, strict=True):
         if least is not None and most is not None and least > most:
-            raise InputError(f"bounds, column {j}: no point of the grid lies between them")
+            raise InputError(
+                Option("bounds"), ", ", Column(j), ": no point of the grid lies between them"
+            )
     return ranges
 
 
@@ -200,21 +206,13 @@ def _is_clear(costs: list[int], error: float) -> bool:
     return all(first * spread <= second for first, second in itertools.pairwise(costs))
 
 
-def _message(outcome: Outcome, is_clear: bool, spare_real: bool) -> str:
-    if outcome.proved and is_clear:
-        sentences = [ranking.PROVED]
-    elif outcome.proved:
-        sentences = ["The data had to be rounded, and the order of the best may depend on that."]
-    else:
-        sentences = [] if outcome.penalised else [ranking.UNFINISHED]
-    if outcome.penalised:
-        sentences.append(
-            "The columns are dependent, or outnumber the rows, so larger coefficients may fit as"
-            " well or better. These were chosen with a slight penalty on their size. Give bounds"
-            " on both sides, more rows or fewer columns."
-        )
-    elif outcome.relations:
-        sentences.append("The columns are dependent, so infinitely many vectors tie for the best.")
-    if spare_real:
-        sentences.append("A real column that depends on earlier ones has the coefficient 0.")
-    return " ".join(sentences)
+def _notes(outcome: Outcome, is_clear: bool, spare_real: bool) -> tuple[Note, ...]:
+    applies = {
+        "optimal": outcome.proved and is_clear,
+        "rounded_costs": outcome.proved and not is_clear,
+        "unfinished": not (outcome.proved or outcome.penalised),
+        "penalised": outcome.penalised,
+        "ties": outcome.relations and not outcome.penalised,
+        "spare_real": spare_real,
+    }
+    return tuple(Note(kind) for kind, holds in applies.items() if holds)

@@ -27,6 +27,7 @@ from exactfit.numbers.convert import as_matrix, as_vector
 from exactfit.numbers.face_value import is_written, machine_array, whole_matrix
 from exactfit.numbers.matrix import Floats, Integers
 from exactfit.results import ranking
+from exactfit.results.notes import Note
 from exactfit.results.ranking import Ranking, quotient
 from exactfit.runtime.effort import Effort
 from exactfit.runtime.running import running
@@ -35,6 +36,11 @@ _QUICK_NODES = 100_000  # after which a problem is worth a stronger reduction
 _BATCH, _BATCH_OPERATIONS = 256, 50_000_000
 _SPAN = 20
 
+# What a ranking says if it is proved, and if not; made once, since a call takes microseconds.
+_SAID: dict[bool, dict[str, Any]] = {
+    proved: {"message": note.text(), "notes": (note,)}
+    for proved, note in ((True, Note("optimal")), (False, Note("unfinished")))
+}
 _quotients = np.frompyfunc(quotient, 2, 1)
 
 
@@ -95,17 +101,20 @@ def nearest_integers(
     points, costs, outcomes, rates = results
     if not is_stack:
         row, optimal = costs[0].tolist(), bool(outcomes[0] == PROVED)
-        message = ranking.PROVED if optimal else ranking.UNFINISHED
         candidates = tuple(map(tuple, points[0].tolist()))
         return Ranking(
-            candidates, tuple(row), ranking.cost_ratio(row), optimal, float(rates[0]), message
+            candidates,
+            tuple(row),
+            ranking.cost_ratio(row),
+            optimal,
+            float(rates[0]),
+            **_SAID[optimal],
         )
     ratios, proved = None, outcomes == PROVED
     if costs.shape[1] > 1:
         with np.errstate(all="ignore"):
             ratios = np.where(costs[:, 0] == costs[:, 1], 1.0, costs[:, 1] / costs[:, 0])
-    message = ranking.PROVED if proved.all() else ranking.UNFINISHED
-    return Ranking(points, costs, ratios, proved, rates, message)
+    return Ranking(points, costs, ratios, proved, rates, **_SAID[bool(proved.all())])
 
 
 def _check_shapes(estimate: tuple[int, ...], cov: tuple[int, ...]) -> None:

@@ -1,79 +1,27 @@
-"""The result of a search: a verdict, its coefficients and its evidence."""
+"""The result of a search, in all the forms that it can be shown in."""
 
 from __future__ import annotations
 
 import json
 from dataclasses import dataclass
-from decimal import Decimal
-from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
 from exactfit.results import formats, formulas, picture, prediction
+from exactfit.results.record import Record
+from exactfit.results.record import Status as Status
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Status(StrEnum):
-    """How far a result can be trusted. docs/verdicts.md says what each one promises."""
-
-    UNIQUE = "unique"
-    LIKELY = "likely"
-    NOISY = "noisy"
-    AMBIGUOUS = "ambiguous"
-    NONE = "none"
-    INSUFFICIENT = "insufficient"
-    TIMEOUT = "timeout"
-
-
-@dataclass(frozen=True)
-class Fit:
+@dataclass(frozen=True, repr=False)
+class Fit(Record):
     """A verdict on ``y = X b``, with the coefficients if they can be trusted.
 
-    Attributes:
-        status: The verdict.
-        message: What happened and what to try next.
-        coef: One Fraction per column (an item of the alphabet, with one), or None.
-        candidates: The vectors that fit, simplest first.
-        dependencies: Integer relations found among the columns of X.
-        columns: The name of each column.
-        target: The name of y; None where `coef` is a relation, whose terms sum to zero.
-        intercept: Whether the last column is a constant term that `solve` added.
-        residual: The largest ``|y - X b|`` for the first candidate.
-        row_digits: For each row, the leading digits on which y and ``X b`` agree (inf: all).
-        chance: An estimate from above of the probability of so good a fit by accident.
-        height: Proved: no other allowed vector fits whose numerators and common denominator
-            are all at most this in size.
-        digits_needed: About how many more digits in every row should settle the problem.
-        rows_needed: About how many more rows should settle it.
-        held_out_rows: How many rows the search never saw and the result fits all the same.
-        suspect_rows: Rows, counted from 0, without which the others have a significant fit.
-        trace: Per step of the search, the digits fed so far over all rows, and log10 of the
-            lengths of the shortest candidate and of a typical lattice vector.
+    `Record` describes the fields.
     """
 
-    status: Status
-    message: str
-    coef: tuple[Any, ...] | None = None
-    candidates: tuple[tuple[Any, ...], ...] = ()
-    dependencies: tuple[tuple[int, ...], ...] = ()
-    columns: tuple[str, ...] = ()
-    target: str | None = "y"
-    intercept: bool = False
-    residual: Decimal | None = None
-    row_digits: tuple[float, ...] = ()
-    chance: float | None = None
-    height: int | None = None
-    digits_needed: int | None = None
-    rows_needed: int | None = None
-    held_out_rows: int = 0
-    suspect_rows: tuple[int, ...] = ()
-    trace: tuple[tuple[float, float, float], ...] = ()
-
-    @property
-    def digits_matched(self) -> float | None:
-        """The digits matched in the worst row."""
-        return min(self.row_digits, default=None)
+    __module__ = "exactfit"  # the name that it is pickled under
 
     def formula(self) -> str:
         """The result on one line, in full. Like the other forms, it needs `coef`.
@@ -83,7 +31,7 @@ class Fit:
         >>> fit.formula()
         'y = 3/4*pi - ln(2)'
         """
-        return " ".join(formulas.formula_pieces(self, formulas.coefficients(self), brief=False))
+        return formulas.formula(self)
 
     def latex(self) -> str:
         r"""The formula for LaTeX's math mode, with the names set as text.
@@ -137,3 +85,6 @@ class Fit:
 
     def _repr_html_(self) -> str:
         return formats.as_html(self)
+
+
+__test__ = {"Fit": Fit}  # doctest passes over a class that names another module

@@ -4,30 +4,27 @@ from __future__ import annotations
 
 import math
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from exactfit.dialect import PYTHON, Dialect
 from exactfit.numbers.printing import integer_text
-from exactfit.results.formulas import formula_pieces, printable, value_text
-
-if TYPE_CHECKING:
-    from exactfit.results.fit import Fit
+from exactfit.results.formulas import formula, formula_pieces, printable, value_text
+from exactfit.results.record import Record
 
 _LISTED_ROWS = 10
 _LISTED_VECTORS = 5
 _REPR_LENGTH = 200
 
 
-def as_line(fit: Fit) -> str:
+def as_line(fit: Record) -> str:
     pieces = [fit.message] if fit.coef is None else formula_pieces(fit, fit.coef, brief=True)
     words = textwrap.shorten(printable(" ".join(pieces)), _REPR_LENGTH, placeholder=" ...")
     return f"<Fit {fit.status}: {words}>"
 
 
-def as_text(
-    fit: Fit, width: int = 88, brief: bool = True, row_name: Callable[[int], str] = "row {}".format
-) -> str:
+def as_text(fit: Record, width: int = 88, brief: bool = True, dialect: Dialect = PYTHON) -> str:
     """The formula, the verdict and the evidence. Only a `brief` text cuts coefficients short."""
     paragraphs = []
     if fit.coef is not None:
@@ -36,7 +33,7 @@ def as_text(
     if formulas := _candidates(fit, brief):
         lines = [_flow(pieces, width, "  ", "      ") for pieces in formulas]
         paragraphs.append("\n".join(["Candidates:", *lines]))
-    if facts := evidence(fit, row_name):
+    if facts := evidence(fit, dialect):
         margin = max(map(len, facts)) + 4
         indent = " " * (margin if width >= 3 * margin else 4)
         paragraphs.append(
@@ -48,7 +45,7 @@ def as_text(
     return "\n\n".join(paragraphs)
 
 
-def as_html(fit: Fit) -> str:
+def as_html(fit: Record) -> str:
     def code(pieces: Sequence[str]) -> str:
         spans = (f'<span style="display:inline-block">{escape(piece)}</span>' for piece in pieces)
         return f'<p><code style="overflow-wrap:anywhere">{" ".join(spans)}</code></p>'
@@ -60,14 +57,14 @@ def as_html(fit: Fit) -> str:
     left = 'style="text-align:left"'
     if rows := [
         f"<tr><th {left}>{label}</th><td {left}>{escape(fact)}</td></tr>"
-        for label, fact in evidence(fit, "row {}".format).items()
+        for label, fact in evidence(fit, PYTHON).items()
     ]:
         parts += ["<table>", *rows, "</table>"]
     # The classes keep MathJax from reading a dollar sign in a name as mathematics.
     return "\n".join(['<div class="tex2jax_ignore mathjax_ignore">', *parts, "</div>"])
 
 
-def as_record(fit: Fit) -> dict[str, Any]:
+def as_record(fit: Record) -> dict[str, Any]:
     """The fields as JSON holds them. Whatever could outgrow a double is a string."""
 
     def texts(vector: Iterable[Any]) -> list[str]:
@@ -84,7 +81,7 @@ def as_record(fit: Fit) -> dict[str, Any]:
         "columns": list(fit.columns),
         "coef": None if fit.coef is None else texts(fit.coef),
         "message": fit.message,
-        "formula": None if fit.coef is None else fit.formula(),
+        "formula": None if fit.coef is None else formula(fit),
         "intercept": fit.intercept,
         "candidates": list(map(texts, fit.candidates)),
         "dependencies": list(map(texts, fit.dependencies)),
@@ -100,11 +97,11 @@ def as_record(fit: Fit) -> dict[str, Any]:
     }
 
 
-def evidence(fit: Fit, row_name: Callable[[int], str]) -> dict[str, str]:
+def evidence(fit: Record, dialect: Dialect) -> dict[str, str]:
     """The facts to check at a glance, by label. The message tells what is proved or lacking."""
     facts = {}
     if fit.row_digits:
-        facts["digits matched"] = _digits_text(fit.row_digits, row_name)
+        facts["digits matched"] = _digits_text(fit.row_digits, dialect)
     if fit.residual is not None:
         facts["largest residual"] = f"{fit.residual:.1e}" if fit.residual else "0"
     if fit.chance is not None:
@@ -112,11 +109,11 @@ def evidence(fit: Fit, row_name: Callable[[int], str]) -> dict[str, str]:
     if fit.held_out_rows:
         facts["rows held out"] = f"{fit.held_out_rows:,} (the search never saw them, and they fit)"
     if fit.suspect_rows:
-        facts["suspect"] = ", ".join(map(row_name, fit.suspect_rows[:_LISTED_ROWS]))
+        facts["suspect"] = dialect.rows(fit.suspect_rows[:_LISTED_ROWS])
     return facts
 
 
-def _digits_text(row_digits: Sequence[float], row_name: Callable[[int], str]) -> str:
+def _digits_text(row_digits: Sequence[float], dialect: Dialect) -> str:
     def whole(count: float) -> str:
         return "all" if count == math.inf else str(math.floor(max(count, 0)))
 
@@ -127,11 +124,11 @@ def _digits_text(row_digits: Sequence[float], row_name: Callable[[int], str]) ->
         return f"{whole(worst)} in each of {len(row_digits):,} rows"
     if len(row_digits) <= _LISTED_ROWS:
         return ", ".join(map(whole, row_digits)) + " (row by row)"
-    where = row_name(row_digits.index(worst))
+    where = dialect.rows([row_digits.index(worst)])
     return f"{whole(worst)} to {whole(best)} in {len(row_digits):,} rows, fewest in {where}"
 
 
-def _candidates(fit: Fit, brief: bool) -> list[list[str]]:
+def _candidates(fit: Record, brief: bool) -> list[list[str]]:
     """The formulas of a fit that has no single answer."""
     if fit.coef is not None:
         return []

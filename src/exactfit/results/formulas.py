@@ -5,15 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from exactfit.errors import InputError, require
 from exactfit.numbers.convert import as_vector
 from exactfit.numbers.objects import library_of
 from exactfit.numbers.printing import fraction_text, integer_text
-
-if TYPE_CHECKING:
-    from exactfit.results.fit import Fit
+from exactfit.results.record import Record
 
 BRIEF_TERMS = 40
 _BRIEF_RUN, _KEPT_RUN = 80, 12  # digits or letters
@@ -29,6 +27,17 @@ _LATEX_ESCAPES = str.maketrans(
 class Power(str):
     """A name such as ``x^3`` that the library made. In a user's name, a caret is only text."""
 
+    __module__ = "exactfit"  # the name that it is pickled under
+
+
+class Labelled(Protocol):
+    """The names that a formula needs."""
+
+    @property
+    def columns(self) -> tuple[str, ...]: ...
+    @property
+    def target(self) -> str | None: ...
+
 
 class Term(NamedTuple):
     """`coefficient` times the column `name`, or times one if that is None."""
@@ -37,13 +46,13 @@ class Term(NamedTuple):
     name: str | None
 
 
-def coefficients(fit: Fit) -> tuple[Any, ...]:
+def coefficients(fit: Record) -> tuple[Any, ...]:
     if fit.coef is None:
         raise InputError(f"this fit is {fit.status} and has no coefficients: {fit.message}")
     return fit.coef
 
 
-def column_names(fit: Fit, count: int) -> tuple[str, ...]:
+def column_names(fit: Labelled, count: int) -> tuple[str, ...]:
     return fit.columns or tuple(f"x{index}" for index in range(count))
 
 
@@ -74,14 +83,14 @@ def name_text(name: str, longest: int | None = None) -> str:
     return printable(name if longest is None or len(name) <= longest else name[:longest] + "...")
 
 
-def terms_of(fit: Fit, vector: Sequence[Any]) -> list[Term]:
+def terms_of(fit: Labelled, vector: Sequence[Any]) -> list[Term]:
     names: list[str | None] = [None if n == "1" else n for n in column_names(fit, len(vector))]
-    if fit.intercept:
+    if isinstance(fit, Record) and fit.intercept:
         names[-1] = None
     return [Term(*pair) for pair in zip(vector, names, strict=True) if value_text(pair[0]) != "0"]
 
 
-def formula_pieces(fit: Fit, vector: Sequence[Any], brief: bool) -> list[str]:
+def formula_pieces(fit: Labelled, vector: Sequence[Any], brief: bool) -> list[str]:
     """The parts of the formula between which a line may break."""
 
     def write(size: str, name: str | None) -> str:
@@ -103,7 +112,11 @@ def formula_pieces(fit: Fit, vector: Sequence[Any], brief: bool) -> list[str]:
     return [f"{name_text(fit.target, _BRIEF_RUN if brief else None)} = {pieces[0]}", *pieces[1:]]
 
 
-def latex(fit: Fit) -> str:
+def formula(fit: Record) -> str:
+    return " ".join(formula_pieces(fit, coefficients(fit), brief=False))
+
+
+def latex(fit: Record) -> str:
     symbolic = {
         str(signed): require("sympy", "sympy").latex(signed)
         for value in filter(is_symbolic, coefficients(fit))
@@ -134,7 +147,7 @@ def latex(fit: Fit) -> str:
     return f"{side} = 0" if fit.target is None else f"{symbol(fit.target)} = {side}"
 
 
-def sympy_expression(fit: Fit) -> Any:
+def sympy_expression(fit: Record) -> Any:
     sympy = require("sympy", "sympy")
 
     def product(coefficient: Any, name: str | None) -> Any:
@@ -148,7 +161,7 @@ def sympy_expression(fit: Fit) -> Any:
     return sympy.Add(*(product(*term) for term in terms_of(fit, coefficients(fit))))
 
 
-def sympy_source(fit: Fit) -> str:
+def sympy_source(fit: Record) -> str:
     """Text from which `sympy.sympify` makes the expression. Writing it needs no SymPy."""
 
     def literal(integer: int) -> str:

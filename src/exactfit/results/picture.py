@@ -11,12 +11,11 @@ import numpy as np
 
 from exactfit.errors import require
 from exactfit.results.formulas import column_names, exact_parts, name_text, printable, value_text
+from exactfit.results.record import Record
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-    from exactfit.results.fit import Fit
 
 _BLUE, _RED, _GREY = "#0072b2", "#d55e00", "0.45"
 _NAMED_COLUMNS = 30
@@ -25,7 +24,7 @@ _MARKED_POINTS = 200
 _LINEAR_DECADES = 3  # beyond this spread, small coefficients would vanish beside large ones
 
 
-def draw(fit: Fit, figure: Figure | None = None, first: int = 0) -> Figure:
+def draw(fit: Record, figure: Figure | None = None, first: int = 0) -> Figure:
     """Draw on `figure`, or on a new one that leaves pyplot alone. Counting starts at `first`."""
     if figure is None:
         figure = require("matplotlib.figure", "plot").Figure((12, 4.4), layout="constrained")
@@ -53,7 +52,7 @@ def _empty(axes: Axes, words: str) -> None:
     axes.set(xticks=[], yticks=[])
 
 
-def _coefficients(axes: Axes, fit: Fit, first: int) -> None:
+def _coefficients(axes: Axes, fit: Record, first: int) -> None:
     vectors = fit.candidates[:2] if fit.coef is None else (fit.coef,)
     axes.set_title("Candidates" if fit.coef is None and vectors else "Coefficients")
     if not vectors:
@@ -109,7 +108,7 @@ def _coefficients(axes: Axes, fit: Fit, first: int) -> None:
     return None
 
 
-def _digits(axes: Axes, fit: Fit, first: int) -> None:
+def _digits(axes: Axes, fit: Record, first: int) -> None:
     axes.set_title("Digits matched")
     digits = np.maximum(fit.row_digits, 0)
     exact = np.isinf(digits)
@@ -134,7 +133,7 @@ def _digits(axes: Axes, fit: Fit, first: int) -> None:
     return None
 
 
-def _search(axes: Axes, fit: Fit) -> None:
+def _search(axes: Axes, fit: Record) -> None:
     axes.set_title("Search")
     if not fit.trace:
         return _empty(axes, "no lattice steps were recorded")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fractions import Fraction
 from math import lcm
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +13,10 @@ from exactfit.errors import InputError
 from exactfit.numbers.convert import as_matrix
 from exactfit.numbers.matrix import Matrix
 from exactfit.results.formulas import coefficients, exact_parts, is_symbolic
-
-if TYPE_CHECKING:
-    from exactfit.results.fit import Fit
+from exactfit.results.record import Record
 
 
-def predict(fit: Fit, X: Any) -> tuple[Any, ...]:
+def predict(fit: Record, X: Any) -> tuple[Any, ...]:
     weights = [b.as_real_imag() if is_symbolic(b) else exact_parts(b) for b in coefficients(fit)]
     constant = weights.pop() if fit.intercept else (0, 0)
     data = as_matrix(X, exact=True, flat="column" if len(weights) == 1 else "row")

@@ -14,19 +14,15 @@ import numpy as np
 
 from exactfit.errors import InputError
 from exactfit.numbers.options import whole_number
-from exactfit.results.fit import Fit, Status
 from exactfit.results.formulas import formula_pieces, printable, value_text
+from exactfit.results.notes import Note, Noted
 
 MAX_CANDIDATES, MAX_UNKNOWNS = 100_000, 1_000
-PROVED = "The search was complete: no other allowed vector costs less."
-UNFINISHED = (
-    "The search was not complete, so better vectors may exist. Give a longer time_limit to go on."
-)
 _LISTED = 10
 
 
 @dataclass(frozen=True, repr=False)
-class Ranking:
+class Ranking(Noted):
     """The best vectors on a grid. That one is best does not make it true: see `accepted`.
 
     For a stack of problems the first five attributes are arrays, whose first axis is the problem.
@@ -42,7 +38,10 @@ class Ranking:
         columns: The name of each column, from `least_squares`.
         target: The name of y.
         dependencies: Integer relations among the columns. Adding one changes no cost.
+        notes: The facts that `message` puts into words.
     """
+
+    __module__ = "exactfit"  # the name that it is pickled under
 
     candidates: Any
     costs: Any
@@ -53,6 +52,7 @@ class Ranking:
     columns: tuple[str, ...] = ()
     target: str = "y"
     dependencies: tuple[tuple[Any, ...], ...] = ()
+    notes: tuple[Note, ...] = ()
 
     @property
     def _is_stack(self) -> bool:
@@ -120,8 +120,7 @@ class Ranking:
     def _vector_text(self, vector: Sequence[Any], brief: bool) -> str:
         if not self.columns:
             return "(" + ", ".join(value_text(value, brief) for value in vector) + ")"
-        names = Fit(Status.LIKELY, "", columns=self.columns, target=self.target)
-        return " ".join(formula_pieces(names, vector, brief))
+        return " ".join(formula_pieces(self, vector, brief))
 
     def __str__(self) -> str:
         return self.text()
@@ -159,3 +158,6 @@ def check_size(k: Any, unknowns: int) -> int:
     if unknowns > MAX_UNKNOWNS:
         raise InputError(f"{unknowns:,} unknowns are more than the limit of {MAX_UNKNOWNS:,}")
     return count
+
+
+__test__ = {"Ranking": Ranking}  # doctest passes over a class that names another module

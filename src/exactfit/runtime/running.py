@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from exactfit.dialect import Option
 from exactfit.errors import InputError
-from exactfit.numbers.convert import as_fraction
-from exactfit.numbers.options import whole_number
+from exactfit.numbers.options import not_negative, whole_number
 from exactfit.runtime.effort import Effort, serial_blas
 from exactfit.runtime.progress import Report, reporter
+
+_FOREVER = Fraction(10**12)  # seconds; a longer limit might overflow a float
 
 
 @contextmanager
@@ -21,13 +23,11 @@ def running(
     """The effort for one call, whose clock starts now."""
     seconds = None
     if time_limit is not None and time_limit != float("inf"):
-        seconds = float(
-            max(Fraction(-1), min(as_fraction(time_limit, "time_limit"), Fraction(10**12)))
-        )
-        if seconds < 0:
-            raise InputError("time_limit must not be negative")
+        seconds = float(min(not_negative(time_limit, "time_limit"), _FOREVER))
     if n_jobs is not None and (n_jobs := whole_number(n_jobs, "n_jobs", -4096)) == 0:
-        raise InputError("n_jobs must not be 0: give a number of threads, or -1 for all cores")
+        raise InputError(
+            Option("n_jobs"), " must not be 0: give a number of threads, or -1 for all cores"
+        )
     with ExitStack() as stack:
         # log2(0) stands for an exact value all through the search.
         stack.enter_context(np.errstate(all="ignore"))

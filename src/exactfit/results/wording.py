@@ -1,0 +1,227 @@
+"""The sentence for each kind of note: the only place where a result is put into words."""
+
+from collections.abc import Callable
+from typing import Any
+
+from exactfit.dialect import Dialect
+from exactfit.numbers.printing import decimal_text
+
+_LISTED_ROWS, _LISTED_COLUMNS, _LISTED_RELATIONS, _LISTED_TERMS = 10, 5, 3, 8
+_LONGEST_IN_FULL = 10**9
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _about(value: int) -> str:
+    """Never more than the value, since it may be a proved bound."""
+    return f"{value:,}" if value < _LONGEST_IN_FULL else decimal_text(value * 95 // 100, 2)
+
+
+def _relation(relation: tuple[int, ...], columns: tuple[str, ...]) -> str:
+    def factor(size: int) -> str:
+        shown = f"{size:,}" if size < _LONGEST_IN_FULL else decimal_text(size, 2)
+        return "" if size == 1 else f"{shown}*"
+
+    terms = [(value, name) for value, name in zip(relation, columns, strict=True) if value]
+    pieces = [
+        ("- " if value < 0 else "+ ") + factor(abs(value)) + name
+        for value, name in terms[:_LISTED_TERMS]
+    ]
+    return " ".join([*pieces, *["..."] * (len(terms) > _LISTED_TERMS), "= 0"]).removeprefix("+ ")
+
+
+class _Words:
+    """What a sentence may mention: the note's rows and columns, options and calls."""
+
+    def __init__(self, rows: tuple[int, ...], columns: tuple[str, ...], dialect: Dialect) -> None:
+        self._rows, self._columns, self._dialect = rows, columns, dialect
+        self.option, self.call = dialect.option, dialect.call
+
+    @property
+    def rows(self) -> str:
+        listed = self._dialect.rows(self._rows[:_LISTED_ROWS])
+        return listed + ", ..." * (len(self._rows) > _LISTED_ROWS)
+
+    @property
+    def columns(self) -> str:
+        listed = ", ".join(self._columns[:_LISTED_COLUMNS])
+        return listed + ", ..." * (len(self._columns) > _LISTED_COLUMNS)
+
+    @property
+    def noise_options(self) -> str:
+        return f"{self.option('noise', '')} or {self.option('sigma', '')}"
+
+    def relations(self, relations: tuple[tuple[int, ...], ...]) -> str:
+        listed = "; ".join(_relation(each, self._columns) for each in relations[:_LISTED_RELATIONS])
+        more = len(relations) - _LISTED_RELATIONS
+        return listed + f"; and {more} more" * (more > 0)
+
+
+# A sentence, or a function of the `_Words` and the note's numbers.
+_SENTENCES: dict[str, str | Callable[..., str]] = {
+    # Verdicts on coefficients.
+    "unique": "The coefficients fit, and it is proved that no other allowed ones do.",
+    "likely": lambda _, chance: (
+        "The coefficients fit within the data's error; the chance of so simple a fit by accident"
+        f" is {chance:.0e} or less."
+    ),
+    "noisy": lambda say, chance, digits: (
+        f"The coefficients match {digits:.0f} digits, fewer than the data claim; the chance of so"
+        f" simple a fit by accident is {chance:.0e} or less. If the data are that noisy, give"
+        f" {say.noise_options}. If not, a small term may be missing from the columns."
+    ),
+    "all_listed": lambda _, count: (
+        f"Exactly {count:,} allowed vectors fit; the simplest found comes first."
+    ),
+    "several": "Several allowed vectors fit; the simplest found comes first.",
+    "several_noisy": (
+        "Several allowed vectors fit, if the data are noisier than their digits; the simplest"
+        " found comes first."
+    ),
+    "none": lambda say: (
+        f"It is proved that no allowed coefficients fit; {say.call('least_squares')} finds the"
+        " closest."
+    ),
+    "timeout": "The time limit ran out before an answer appeared. Allow more time.",
+    "accidents": "The vectors that fit may well do so by accident: the data say too little.",
+    "nothing": "No significant fit was found.",
+    "others_open": "The candidate fits, but the search could not tell whether others do too.",
+    "height_beside": lambda _, height: (
+        f"Proved: no other allowed vector of height up to {_about(height)} fits."
+    ),
+    "height": lambda _, height: f"Proved: no allowed vector of height up to {_about(height)} fits.",
+    # What stands in the way.
+    "out_of_precision": (
+        "The search gave up: the reduced lattice spans more than float64 can resolve. Give more"
+        " rows or fewer columns."
+    ),
+    "too_many_unknowns": lambda _, limit: (
+        f"The search gave up: a lattice takes up to {limit:,} unknowns, and the rows leave more."
+        " Give more rows or fewer columns."
+    ),
+    "too_few_exact_rows": (
+        "There are fewer exact rows than unknowns, and no vector is simpler by far."
+    ),
+    "dependent": lambda say, relations, has_bounds: (
+        f"The columns are dependent: {say.relations(relations)}. Drop one column of each relation,"
+        f" or {'narrow the bounds' if has_bounds else 'give bounds'}."
+    ),
+    "partly_rational": lambda say: (
+        f"Only some of the coefficients look rational; {say.option('real', '')} frees the others."
+    ),
+    "not_allowed": "A vector outside the given bounds or denominators fits: try without them.",
+    "ordinary_noise": lambda say: (
+        f"These look like ordinary noisy data, for which {say.call('least_squares')} ranks the"
+        " best vectors."
+    ),
+    "suspect_rows": lambda say: f"All rows but {say.rows} fit: check the data there.",
+    # Advice.
+    "more_rows": lambda _, rows: f"More digits cannot help; about {_count(rows, 'more row')} may.",
+    "more_data": lambda _, digits, rows, height: (
+        ("About" if height is None else f"For numerators up to {_about(height)}, about")
+        + f" {_count(digits, 'more digit')} in each row, or {_count(rows, 'more row')}, should do."
+    ),
+    "far_simpler": lambda say: (
+        "If the answer should be far simpler, a column is missing or the data are noisier than"
+        f" their digits: give {say.noise_options}."
+    ),
+    "exact_as_written": lambda say: (
+        "If the numbers are exact as written, such as prices or counts, pass"
+        f" {say.option('exact', True)}."
+    ),
+    # Real columns and magnitudes.
+    "real_estimates": lambda say: (
+        f"The values for the real columns ({say.columns}) are least-squares estimates."
+    ),
+    "relations_up_to_real": "Relations hold up to multiples of the real columns.",
+    "real_uses_all_rows": (
+        "Each real column uses up a row, and none is left for the others. Give more rows."
+    ),
+    "real_dependent": "The real columns are dependent, to within their error. Drop one of them.",
+    "real_drowns": "The error of the real terms hides another column. Give more digits.",
+    "up_to_sign": "The data tell b only up to its sign.",
+    # Subsets.
+    "no_subset": lambda _, is_exact: (
+        "It is proved that no subset has this sum"
+        + ("." if is_exact else ", within the data's error.")
+    ),
+    "subsets_open": lambda say, has_candidate: (
+        ("The candidate adds up, and so may others" if has_candidate else "None was found")
+        + f": the search was not complete. A {say.option('time_limit')} lets it go on."
+    ),
+    # Relations and polynomials; the first number is the degree, or None for a relation.
+    "holds": lambda _, degree, chance: (
+        f"The {_noun(degree)} holds within the data's error; the chance of so simple a one by"
+        f" accident is about {chance:.0e} at most."
+    ),
+    "nearly_holds": lambda say, degree, chance, digits: (
+        f"The {_noun(degree)} holds to {digits:.0f} digits, fewer than the data claim; the chance"
+        f" of so simple a one by accident is about {chance:.0e} at most. If the data are that"
+        f" noisy, give {say.option('noise', '')}. If not, it is only a near miss."
+    ),
+    "no_relation_found": lambda _, degree: (
+        f"No significant {_noun(degree)}{'' if degree is None else f' of degree up to {degree}'}"
+        " was found."
+    ),
+    "only_relation": "The relation holds exactly, and it is proved that only its multiples do.",
+    "no_relation": "It is proved that the values have no relation.",
+    "several_relations": lambda _, count: (
+        f"{count:,} independent relations hold, and so does any combination of them; the simplest"
+        " comes first. Leave out a value of each that you do not want."
+    ),
+    "relation_height_beside": lambda _, height: (
+        f"Proved: no other has all its coefficients within {_about(height)}."
+    ),
+    "relation_height": lambda _, height: (
+        f"Proved: none has all its coefficients within {_about(height)}."
+    ),
+    "more_digits": lambda _, digits, height: (
+        f"For coefficients up to {_about(height)}, about {_count(digits, 'more digit')} should do."
+    ),
+    "only_polynomial": "x is exact, so this is its minimal polynomial.",
+    "no_polynomial": "It is proved that none exists: x is not real, so its degree is at least 2.",
+    "too_few_digits_for_size": lambda say, digits: (
+        "x has too few digits for its size: no polynomial can be significant. Give at least"
+        f" {digits:,} more digits; if x is exact as written, pass {say.option('exact', True)}."
+    ),
+    # The paper's algorithms.
+    "no_proposal": (
+        "The first reduced vector is no multiple of a solution. Try more bits, more rows or a"
+        " tighter R_hat; in LBR, an N near log2(1 / noise) + 8. `solve` needs fewer bits and no"
+        " tuning."
+    ),
+    "wrong_proposal": (
+        "The proposed vector does not pass the exact check. `solve` finds one that does."
+    ),
+    # Rankings.
+    "optimal": "The search was complete: no other allowed vector costs less.",
+    "unfinished": lambda say: (
+        "The search was not complete, so better vectors may exist. Give a longer"
+        f" {say.option('time_limit')} to go on."
+    ),
+    "rounded_costs": "The data had to be rounded, and the order of the best may depend on that.",
+    "penalised": (
+        "The columns are dependent, or outnumber the rows, so larger coefficients may fit as well"
+        " or better. These were chosen with a slight penalty on their size. Give bounds on both"
+        " sides, more rows or fewer columns."
+    ),
+    "ties": "The columns are dependent, so infinitely many vectors tie for the best.",
+    "spare_real": "A real column that depends on earlier ones has the coefficient 0.",
+}
+
+
+def _noun(degree: int | None) -> str:
+    return "relation" if degree is None else "polynomial"
+
+
+def sentence(
+    kind: str,
+    rows: tuple[int, ...],
+    columns: tuple[str, ...],
+    numbers: tuple[Any, ...],
+    dialect: Dialect,
+) -> str:
+    words = _SENTENCES[kind]
+    return words if isinstance(words, str) else words(_Words(rows, columns, dialect), *numbers)
