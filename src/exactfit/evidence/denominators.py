@@ -33,7 +33,7 @@ def log2_chance_of_denominator(equations: Equations, vector: Vector, misfit: Mis
     rows = np.argsort(misfit.tolerances - misfit.sizes)[: max(_MAX_ROWS, 2 * len(own))]
     equations = equations.take(rows) if len(rows) < equations.rows else equations
     residuals = misfit.residuals[rows] if len(rows) < len(misfit.fits) else misfit.residuals
-    length = math.log2(vector.complexity()[1] + q * q) / 2
+    length = math.log2(vector.square + q * q) / 2
     size = length - math.log2(len(own)) / 2
     errors = np.maximum(
         equations.x_errors, np.maximum(equations.y_errors + math.log2(q), residuals) - size

@@ -1,102 +1,104 @@
-"""From findings to a verdict with its evidence."""
+"""From findings to a `Fit`. `decide` makes every `Status`."""
 
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from exactfit.evidence import messages
-from exactfit.evidence.families import family
+from exactfit.evidence.advice import advise
+from exactfit.evidence.agreement import Agreement
+from exactfit.evidence.explanation import explain
 from exactfit.evidence.findings import Findings
+from exactfit.evidence.rewrite import Encoding, Rewrite
 from exactfit.evidence.significance import SIGNIFICANT
+from exactfit.model.prior import simplest_first
+from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
-from exactfit.numbers.logarithms import DIGITS_PER_BIT
-from exactfit.numbers.printing import rough
-from exactfit.results.fit import Fit, Status
+from exactfit.results.fit import Fit
+from exactfit.results.notes import message
+from exactfit.results.record import Record, Status
+
+ANSWERS = Status.UNIQUE, Status.LIKELY, Status.NOISY  # the verdicts that set `coef`
+_LEAST_CHANCE = -996.0  # log2 of about 1e-300, which a double still holds
 
 
-def decide(found: Findings) -> tuple[Status, list[Vector]]:
-    """The status, and the candidates, simplest first."""
-    allowed = found.problem.allowed
-    fitting = sorted(found.fitting, key=Vector.complexity)
-    significant = found.solution in found.fitting
-    if found.near is not None and not significant and not found.timed_out:
+def decide(rewrite: Rewrite, found: Findings) -> tuple[Status, list[Vector]]:
+    """The status, and the candidates, simplest first. `found` has been restored."""
+    fitting, is_significant = simplest_first(found.witnesses), found.solution in found.witnesses
+    if found.near is not None and not (is_significant or found.timed_out):
         if not found.dependencies:
             return Status.NOISY, [found.near]
-        if not (found.complete or fitting):
-            members = family(found, found.near, found.dependencies)
-            status = Status.AMBIGUOUS if len(members) > 1 else Status.INSUFFICIENT
-            return status, sorted(members, key=Vector.complexity) if len(members) > 1 else []
-    if found.complete and len(fitting) < 2:
-        return (Status.UNIQUE if fitting else Status.NONE), fitting
-    if found.complete:
-        return Status.AMBIGUOUS, fitting
-    if significant and found.solution is not None and not found.dependencies:
+        if len(found.near_family) > 1 and not (found.proof or fitting):
+            return Status.AMBIGUOUS, simplest_first(found.near_family)
+    if found.proof:
+        return (Status.NONE, Status.UNIQUE, Status.AMBIGUOUS)[min(len(fitting), 2)], fitting
+    if found.solution is not None and is_significant and not found.dependencies:
         return Status.LIKELY, [found.solution]
-    relations, start = found.dependencies or found.kernel, found.solution or found.start
-    if relations and start is not None:
-        for vector in family(found, start, relations):
-            found.offer(vector)
-        fitting = sorted(found.fitting, key=Vector.complexity)
-        if (fitting and found.dependencies) or (len(fitting) > 1 and not found.timed_out):
-            return Status.AMBIGUOUS, fitting
-    if allowed.is_boxed and len(fitting) > 1:
+    if _is_ambiguous(rewrite, found):
         return Status.AMBIGUOUS, fitting
     return (Status.TIMEOUT if found.timed_out else Status.INSUFFICIENT), fitting
 
 
-def evidence(found: Findings, vector: Vector) -> dict[str, Any]:
-    """The fields of a Fit that describe how well one vector does."""
-    misfit, samples = found.misfit(vector), found.problem.samples
-    residuals, sizes = misfit.residuals, misfit.sizes
-    worst = int(residuals.argmax())
-    largest = abs(Fraction(misfit.mantissas[worst])) * Fraction(2) ** int(misfit.exponents[worst])
-    if len(residuals) > samples:
-        residuals, sizes = (part.reshape(2, samples).max(axis=0) for part in (residuals, sizes))
-    digits = np.where(
-        residuals > -np.inf, np.maximum(sizes - residuals, 0) * DIGITS_PER_BIT, np.inf
-    )
-    chance = found.chances.get(vector)
-    return {
-        "residual": rough(largest / (vector.denominator or 1)),
-        "row_digits": tuple(digits.round(1).tolist()),
-        "chance": None if chance is None else 2.0 ** max(-996.0, min(float(chance), 0.0)),
-    }
+def _is_ambiguous(rewrite: Rewrite, found: Findings) -> bool:
+    """With no bounds, two vectors fit any rounded data: they count if a relation joins them."""
+    # A relation among the unknowns of an encoding need not lead to a second allowed vector.
+    least = 2 if isinstance(rewrite, Encoding) else 1
+    if found.dependencies and (found.solution or found.start):
+        return len(found.witnesses) >= least
+    has_kernel = bool(found.kernel) and not found.timed_out
+    return len(found.witnesses) > 1 and (has_kernel or rewrite.problem.box.is_closed)
 
 
-def to_fit(found: Findings) -> Fit:
-    problem = found.problem
-    status, vectors = decide(found)
+def is_open(rewrite: Rewrite, found: Findings) -> bool:
+    """Whether the findings settle nothing, though there was time."""
+    return decide(rewrite, rewrite.restore(found))[0] is Status.INSUFFICIENT
+
+
+def verdict(rewrite: Rewrite, found: Findings) -> Fit:
+    """The result for the problem as it was asked, from the findings on its rewritten form."""
+    problem, asked, found = rewrite.problem, rewrite.asked, rewrite.restore(found)
+    status, vectors = decide(rewrite, found)
+    is_answered = status in ANSWERS
     if status is Status.INSUFFICIENT and found.suspect_rows:
         vectors = []  # whatever fits a corrupt row too is an accident
-    candidates = tuple(vector.fractions() for vector in vectors[: problem.max_candidates])
-    answered = status in (Status.UNIQUE, Status.LIKELY, Status.NOISY)
-    advice = None if answered or found.complete else messages.advise(found)
-    suspects = found.suspect_rows
-    if status is Status.NOISY:
-        found.suspect_rows = ()
-        found.suspect(np.flatnonzero(~found.misfit(vectors[0]).fits))
-        suspects = found.suspect_rows if problem.samples > 1 else ()
-    fields = evidence(found, vectors[0]) if vectors else {}
-    is_beside_the_point = status is Status.UNIQUE and (fields["chance"] or 0) > 2.0**SIGNIFICANT
-    if is_beside_the_point or status is Status.AMBIGUOUS:
-        fields["chance"] = None
-    fields.update(
-        coef=candidates[0] if answered else None,
+    candidates = tuple(map(rewrite.values, vectors[: asked.max_candidates]))
+    advice = None if is_answered or found.proof else advise(problem, found)
+    relations = found.dependencies or (() if is_answered else found.kernel)
+    has_height = not found.proof and status not in (Status.AMBIGUOUS, Status.NOISY)
+    residual, row_digits = rewrite.agreement(vectors[0]) if vectors else Agreement()
+    record = Record(
+        status,
+        "",
+        coef=candidates[0] if is_answered else None,
         candidates=candidates,
-        dependencies=tuple(
-            vector.numerators for vector in found.dependencies or (() if answered else found.kernel)
-        ),
-        columns=problem.columns,
-        target=problem.targets[found.target],
-        intercept=problem.intercept,
-        height=None
-        if found.complete or status in (Status.AMBIGUOUS, Status.NOISY)
-        else found.height,
+        dependencies=rewrite.relations(relations or (() if asked.targets else vectors)),
+        columns=rewrite.columns(vectors),
+        target=asked.targets[asked.target] if asked.targets else None,
+        intercept=asked.intercept,
+        residual=residual,
+        row_digits=row_digits,
+        chance=_chance(status, found, vectors),
+        height=found.height if has_height else None,
         digits_needed=advice and advice.digits,
         rows_needed=advice and advice.rows,
-        held_out_rows=found.held_out_rows if answered else 0,
-        suspect_rows=suspects if status is Status.NOISY or not answered else (),
-        trace=tuple(found.trace),
+        held_out_rows=(found.held_out_rows or 0) if is_answered else 0,
+        suspect_rows=_suspects(problem, status, found),
+        trace=found.trace,
     )
-    return Fit(status, messages.explain(found, status, len(vectors), fields, advice), **fields)
+    notes = tuple(rewrite.notes(explain(problem, found, record, len(vectors), advice), vectors))
+    fields: dict[str, Any] = vars(record) | {"message": message(notes), "notes": notes}
+    return Fit(**fields)
+
+
+def _chance(status: Status, found: Findings, vectors: list[Vector]) -> float | None:
+    chance = found.chances.get(vectors[0]) if vectors else None
+    if chance is None or status is Status.AMBIGUOUS:
+        return None
+    if status is Status.UNIQUE and chance > SIGNIFICANT:  # beside a proof, it is beside the point
+        return None
+    return 2.0 ** max(_LEAST_CHANCE, min(float(chance), 0.0))
+
+
+def _suspects(problem: Problem, status: Status, found: Findings) -> tuple[int, ...]:
+    if status is Status.NOISY and found.near and problem.targets and problem.samples > 1:
+        return problem.few_samples(np.flatnonzero(~problem.misfit(found.near).fits))
+    return () if status in ANSWERS else found.suspect_rows

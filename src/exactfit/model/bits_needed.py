@@ -1,4 +1,4 @@
-"""How much information a problem demands: the one model behind `plan` and a Fit's advice.
+"""How much information a problem needs: the one model behind `plan` and a Fit's advice.
 
 Bits are independent bits summed over all rows. `log2_height` describes the unknowns: p integer
 numerators, uniform up to ``2^log2_height`` in size.
@@ -10,6 +10,7 @@ import math
 _BITS_PER_UNKNOWN = 0.2  # the search covers a ball, which is larger than the box of answers
 _EXHAUSTIVE_P = 62  # up to here the default search finds whatever is significant
 _REDUCTION_LOSS = 0.023  # per unknown, for each dimension beyond that
+_WORK_PER_BIT = 2e-9  # and per entry of the basis
 _SIGNIFICANCE_BITS = 22.0  # one accident in a million, with the test's margins
 
 
@@ -55,6 +56,11 @@ def reachable_log2_height(p: int, bits: float) -> float:
 def rough_seconds(p: int, bits: float) -> float:
     """The order of magnitude of the time that `solve` takes to use so many bits."""
     return 0.001 + 1e-8 * bits * p**2 * (1 + p / 500)
+
+
+def lattice_work(p: int, log2_height: float) -> float:
+    """The nominal seconds of a plain reduction that finds such unknowns."""
+    return _WORK_PER_BIT * practical_bits(p, log2_height) * p**2
 
 
 def _overhead_bits(p: int) -> float:

@@ -1,163 +1,87 @@
-"""One frozen description of what is asked, read from the user's arguments."""
+"""One frozen description of what is asked."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from fractions import Fraction
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from exactfit.dialect import Column, Option, Piece, Rows
-from exactfit.errors import InputError
-from exactfit.model.equations import Equations, Noise
-from exactfit.model.float_equations import equations_for
-from exactfit.model.prior import Allowed, Side
+from exactfit.model.box import Box, Ranges
+from exactfit.model.equations import Equations, Misfit
+from exactfit.model.prior import Prior
+from exactfit.model.propagation import close_open_sides
 from exactfit.model.vector import Vector
-from exactfit.numbers.containers import is_container
-from exactfit.numbers.convert import as_vector
-from exactfit.numbers.logarithms import log2
-from exactfit.numbers.matrix import Data, Matrix
-from exactfit.numbers.options import number, whole_number
-from exactfit.numbers.stacking import exact_floats, hstack, vstack
 
-_SIGMA_RISK = 1e-9  # that Gaussian noise passes the bound taken for it, in any row
+_CACHED_ROWS = 1_000_000  # over all the misfits that are kept: about 30 MB
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Equations, the allowed answers, and what the caller wants back.
+    """Equations, the prior, and what the caller wants back.
 
     A complex sample is two rows: all real parts come first, so row i is sample ``i % samples``.
-    With no targets, the problem asks for relations among the columns.
+    Of several `targets`, the problem is about number `target`. With none, it asks for relations
+    among the columns.
     """
 
     equations: Equations
-    allowed: Allowed
+    prior: Prior
     samples: int
     columns: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
+    target: int = 0
     errors_declared: bool = False  # if not, the data may be noisier than their digits say
     intercept: bool = False
     max_candidates: int = 2
     seed: int = 0
     confirm: Callable[[Vector], bool] | None = None  # the true test, if the equations are looser
+    _misfits: dict[Vector, Misfit] = field(default_factory=dict, init=False, compare=False)
 
-    def only(self, target: int) -> Problem:
-        """The problem of one target alone."""
-        if len(self.targets) == 1:
+    @cached_property
+    def box(self) -> Box:
+        """The box of the proofs: it holds every allowed vector that fits."""
+        return close_open_sides(self.prior.bounds, self.equations)
+
+    @cached_property
+    def ranges(self) -> Ranges:
+        return self.box.ranges(self.prior.denominator)
+
+    @cached_property
+    def is_finite(self) -> bool:
+        return self.box.is_closed and self.prior.largest_denominator is not None
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether the box holds no point of the grid."""
+        return any(low is not None and high is not None and low > high for low, high in self.ranges)
+
+    def misfit(self, vector: Vector) -> Misfit:
+        """How the vector compares with all the rows."""
+        if vector not in self._misfits:
+            if len(self._misfits) * self.equations.rows > _CACHED_ROWS:
+                self._misfits.clear()
+            self._misfits[vector] = self.equations.misfit(*vector, self.target)
+        return self._misfits[vector]
+
+    def fits(self, vector: Vector) -> bool:
+        return bool(self.misfit(vector).fits.all())
+
+    def is_solved_by(self, vector: Vector) -> bool:
+        """Whether the vector is allowed and fits."""
+        is_plausible = self.prior.admits(vector) and self.fits(vector)
+        return is_plausible and (self.confirm is None or self.confirm(vector))
+
+    def few_samples(self, rows: NDArray[np.intp]) -> tuple[int, ...]:
+        """The samples of these rows, if they are one or at most a tenth of all."""
+        samples = np.unique(rows % self.samples)
+        return tuple(samples.tolist()) if len(samples) <= max(1, self.samples // 10) else ()
+
+    def alone(self) -> Problem:
+        """Without the other targets."""
+        if len(self.targets) <= 1:
             return self
-        equations = self.equations.take(targets=[target])
-        return replace(self, equations=equations, targets=(self.targets[target],))
-
-
-def pose(
-    X: Data,
-    Y: Data | None,
-    *,
-    denominator: Any = None,
-    max_denominator: Any = None,
-    bounds: Any = None,
-    noise: Any = None,
-    sigma: Any = None,
-    exact: bool = False,
-    intercept: bool = False,
-    max_candidates: Any = 2,
-    seed: Any = 0,
-) -> Problem:
-    """Check the options of `solve` against the data and each other."""
-    samples, p = X.real.shape
-    Y = Y or Data(exact_floats(np.zeros((samples, 0))))
-    if Y.real.shape[0] != samples:
-        raise InputError(
-            f"X has {samples} row(s) but y has {Y.real.shape[0]}: one value a row is needed"
-        )
-    columns = X.names or tuple(f"x{j}" for j in range(p))
-    count = Y.real.shape[1]
-    targets = Y.names or (("y",) if count == 1 else tuple(f"y{k}" for k in range(count)))
-    low, high = read_bounds(bounds, p + intercept, intercept)
-    if intercept:
-        X, columns = hstack([X, Data(exact_floats(np.ones((samples, 1))))]), (*columns, "1")
-    is_complex = X.imaginary is not None or Y.imaginary is not None
-    declared = _read_noise(noise, sigma, samples)
-    if declared and is_complex:
-        declared = declared.take(np.arange(2 * samples) % samples)
-    denominator = None if denominator is None else whole_number(denominator, "denominator", 1)
-    largest = (
-        None if max_denominator is None else whole_number(max_denominator, "max_denominator", 1)
-    )
-    return Problem(
-        equations_for(_real_rows(X, is_complex), _real_rows(Y, is_complex), declared),
-        Allowed(1 if largest == 1 else denominator, largest, low, high),
-        samples,
-        columns,
-        targets,
-        errors_declared=exact or declared is not None,
-        intercept=intercept,
-        max_candidates=whole_number(max_candidates, "max_candidates", 1),
-        seed=whole_number(seed, "seed", 0),
-    )
-
-
-def _real_rows(data: Data, is_complex: bool) -> Matrix:
-    if not is_complex:
-        return data.real
-    return vstack([data.real, data.imaginary or exact_floats(np.zeros(data.real.shape))])
-
-
-def read_bounds(bounds: Any, count: int, intercept: bool = False) -> tuple[Side, Side]:
-    """The lower and the upper bound of each unknown; both empty if all sides are open."""
-    if bounds is None:
-        return (), ()
-    if not is_container(bounds) or len(bounds) != 2:
-        raise InputError("bounds must be a pair (low, high), each a number, None or one per column")
-    low, high = (
-        _read_side(side, name, count, intercept, infinity)
-        for side, name, infinity in zip(
-            bounds, ("lower", "upper"), (-math.inf, math.inf), strict=True
-        )
-    )
-    for j, (least, most) in enumerate(zip(low, high, strict=True)):
-        if least is not None and most is not None and least > most:
-            raise InputError(
-                Option("bounds"), ", ", Column(j), ": the lower bound is above the upper one"
-            )
-    return (low, high) if any(side is not None for side in low + high) else ((), ())
-
-
-def _read_side(side: Any, name: str, count: int, intercept: bool, infinity: float) -> Side:
-    def read(value: Any, *place: Piece) -> Fraction | None:
-        is_open = value is None or (isinstance(value, float | np.floating) and value == infinity)
-        return None if is_open else number(value, *place)
-
-    if not is_container(side):
-        return (read(side, f"the {name} bound"),) * count
-    values = [read(value, f"the {name} bound of ", Column(j)) for j, value in enumerate(side)]
-    if intercept and len(values) == count - 1:
-        values.append(None)
-    if len(values) != count:
-        raise InputError(f"bounds: {len(values)} {name} bounds were given for {count} columns")
-    return tuple(values)
-
-
-def _read_noise(noise: Any, sigma: Any, samples: int) -> Noise | None:
-    if noise is not None and sigma is not None:
-        raise InputError("give noise (a bound) or sigma (a standard deviation), not both")
-    name, given = ("noise", noise) if sigma is None else ("sigma", sigma)
-    if given is None:
-        return None
-    data = as_vector(given, name, exact=True)
-    sizes = data.real.rational().midpoints()[:, 0]
-    if len(sizes) not in (1, samples):
-        raise InputError(f"{name} has {len(sizes)} values, but there are {samples} rows")
-    if data.imaginary is not None:
-        raise InputError(f"{name} must be real")
-    if (sizes < 0).any():
-        place = (", ", Rows([int(np.argmax(sizes < 0))])) if len(sizes) > 1 else ()
-        raise InputError(Option(name), *place, ": must not be negative")
-    logarithms = np.array([log2(size) for size in sizes])
-    if sigma is None:
-        return Noise(sizes, logarithms - math.log2(3) / 2)
-    return Noise(sizes * math.ceil(math.sqrt(2 * math.log(2 * samples / _SIGMA_RISK))), logarithms)
+        equations = self.equations.take(targets=[self.target])
+        return replace(self, equations=equations, targets=(self.targets[self.target],), target=0)

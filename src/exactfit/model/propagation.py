@@ -6,16 +6,16 @@ from fractions import Fraction
 
 import numpy as np
 
+from exactfit.model.box import Box
 from exactfit.model.equations import Equations
-from exactfit.model.prior import Allowed
 
 _MAX_ENTRIES = 3000  # rows beyond this many entries are left unused
 
 
-def close_open_sides(allowed: Allowed, equations: Equations) -> Allowed:
+def close_open_sides(box: Box, equations: Equations) -> Box:
     """Fill in those open sides that single rows imply. Every vector that fits stays inside."""
-    if not allowed.low or allowed.is_boxed or equations.targets != 1:
-        return allowed
+    if not box.low or box.is_closed or equations.targets != 1:
+        return box
     p = equations.unknowns
     part = equations.take(slice(max(1, _MAX_ENTRIES // p)))
     X, Y = part.X.rational(), part.Y.rational()
@@ -27,12 +27,12 @@ def close_open_sides(allowed: Allowed, equations: Equations) -> Allowed:
         part.noise.bound if part.noise else 0
     )
     rows = list(zip(middles, radii, observed, np.broadcast_to(slack, part.rows), strict=True))
-    low, high = list(allowed.low), list(allowed.high)
+    low, high = list(box.low), list(box.high)
     for middle, radius, y, error in rows + rows:
         for sign in (1, -1):
             spans = [(sign * x - r, sign * x + r) for x, r in zip(middle, radius, strict=True)]
             _apply(spans, sign * y + error, low, high)
-    return replace(allowed, low=tuple(low), high=tuple(high))
+    return Box(tuple(low), tuple(high))
 
 
 def _apply(

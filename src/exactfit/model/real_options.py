@@ -6,8 +6,8 @@ from typing import Any
 
 from exactfit.dialect import Column, Option
 from exactfit.errors import InputError
-from exactfit.model.prior import Side
-from exactfit.model.problem import read_bounds
+from exactfit.model.box import Box
+from exactfit.model.posing import read_bounds
 from exactfit.numbers.containers import is_container
 
 
@@ -32,11 +32,11 @@ def real_positions(real: Any, names: Sequence[str]) -> list[int]:
     return sorted(positions)
 
 
-def grid_bounds(bounds: Any, count: int, real: list[int], intercept: bool) -> tuple[Side, Side]:
+def grid_bounds(bounds: Any, count: int, real: list[int], intercept: bool) -> Box:
     """As `read_bounds`, for the columns that are not real. One number for all passes those by."""
     low, high = read_bounds(bounds, count, intercept)
     if not low:
-        return low, high
+        return Box()
     for given, side in zip(bounds, (low, high), strict=True):
         for j in real if is_container(given) else ():
             if side[j] is not None:
@@ -44,4 +44,4 @@ def grid_bounds(bounds: Any, count: int, real: list[int], intercept: bool) -> tu
                     Option("bounds"), ", ", Column(j), ": a real column takes no bound; write None"
                 )
     grid = [j for j in range(count) if j not in real]
-    return tuple(low[j] for j in grid), tuple(high[j] for j in grid)
+    return Box(tuple(low[j] for j in grid), tuple(high[j] for j in grid))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from operator import add
+from operator import add, mul
 from typing import NamedTuple
 
 
@@ -41,6 +41,7 @@ class Vector(NamedTuple):
             return tuple(map(Fraction, self.numerators))
         return tuple(Fraction(value, self.denominator) for value in self.numerators)
 
-    def complexity(self) -> tuple[int, int, tuple[int, ...]]:
-        """The order of "simplest first": by denominator, then by length."""
-        return self.denominator, sum(value * value for value in self.numerators), self.numerators
+    @property
+    def square(self) -> int:
+        """The squared length of the numerators."""
+        return sum(map(mul, self.numerators, self.numerators))

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from fractions import Fraction
 from random import Random
 from typing import Any
@@ -16,20 +15,22 @@ import numpy as np
 from flint import fmpz_mat
 
 from exactfit.errors import InputError
-from exactfit.evidence.significance import SIGNIFICANT
+from exactfit.evidence.findings import Findings
+from exactfit.evidence.rewrite import Rewrite
+from exactfit.evidence.verdict import verdict
+from exactfit.model.posing import pose
+from exactfit.model.vector import Vector
 from exactfit.numbers.convert import as_matrix, as_vector
 from exactfit.numbers.matrix import Data, Integers
 from exactfit.numbers.options import not_negative, whole_number
-from exactfit.problems.solve import judge
-from exactfit.results.fit import Fit, Status
+from exactfit.results.fit import Fit
+from exactfit.results.notes import note
+from exactfit.routes.table import investigate
+from exactfit.runtime.running import running
 
 # FLINT's reduction cannot be interrupted, and past these sizes it runs for hours.
 MAX_DIMENSION = 600
 MAX_N = 1_000_000
-_NO_PROPOSAL = (
-    "The first reduced vector is no multiple of a solution. Try more bits, more rows or a tighter"
-    " R_hat; in LBR, an N near log2(1 / noise) + 8. `solve` needs fewer bits and no tuning."
-)
 
 
 def elo(Y: Any, X: Any, R_hat: Any, W_hat: Any, seed: int = 0) -> Fit:
@@ -121,24 +122,26 @@ def _judge(
     """The verdict of `solve` on the proposal, which the paper returns unchecked."""
     # The multiple reveals a denominator that Q_hat missed; it is then judged as an unknown one.
     on_grid = beta is None or all(Q_hat % entry.denominator == 0 for entry in beta)
-    options = {"denominator": Q_hat if on_grid else None, "bounds": (-R_hat, R_hat), "n_jobs": 1}
-    fit = judge(X, Y, beta, noise=W_hat, **options)
-    if beta is None:
-        return replace(fit, message=_NO_PROPOSAL)
-    if fit.coef is not None:
+    options: dict[str, Any] = {"denominator": Q_hat if on_grid else None, "bounds": (-R_hat, R_hat)}
+    with running(n_jobs=1) as effort:
+        problem = pose(X, Y, noise=W_hat, **options)
+        if beta is None:
+            return verdict(Rewrite(problem), Findings(obstacle=note("no_proposal")))
+        vector, found = Vector.from_fractions(beta), investigate(problem, effort)
+        fit = verdict(Rewrite(problem), found)
+        if fit.coef == tuple(beta):
+            return fit
+        if fit.coef is not None:
+            fit = verdict(Rewrite(problem), Findings(obstacle=note("wrong_proposal")))
+        # W_hat may be far above the noise: Proposition 2.6 takes 1 for any sigma. Many vectors
+        # then fit, and what singles one out is that its own residual is too small for chance.
+        fitted = X.real.rational().midpoints() @ np.array(beta, dtype=object)
+        noise = 2 * max(abs(Y.real.rational().midpoints()[:, 0] - fitted))
+        if noise < W_hat:
+            closer = investigate(pose(X, Y, noise=noise, **options), effort)
+            if closer.solution == vector and closer.witnesses == {vector}:
+                return verdict(Rewrite(problem), closer._replace(proof=None, height=None))
         return fit
-
-    # W_hat may be far above the noise: Proposition 2.6 takes 1 for any sigma. Many vectors then
-    # fit within it, and what singles one out is that its own residual is too small for chance.
-    fitted = X.real.rational().midpoints() @ np.array(beta, dtype=object)
-    noise = 2 * max(abs(Y.real.rational().midpoints()[:, 0] - fitted))
-    if noise >= W_hat:
-        return fit
-    closer = judge(X, Y, beta, noise=noise, **options)
-    if closer.coef is None or closer.chance is None or closer.chance >= 2**SIGNIFICANT:
-        return fit
-    message = "These coefficients fit far more closely than W_hat asks, too closely for chance."
-    return replace(closer, status=Status.LIKELY, message=message, height=None)
 
 
 def _read(Y: Any, X: Any, exact: bool) -> tuple[Data, Data]:

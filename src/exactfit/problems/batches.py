@@ -9,8 +9,9 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from exactfit.errors import InputError
-from exactfit.evidence.verdict import to_fit
-from exactfit.model.problem import pose
+from exactfit.evidence.rewrite import Rewrite
+from exactfit.evidence.verdict import verdict
+from exactfit.model.posing import pose
 from exactfit.numbers.convert import as_matrix, as_targets
 from exactfit.numbers.matrix import Data
 from exactfit.problems.solve import solve_data
@@ -99,12 +100,14 @@ def _solve_together(
 ) -> dict[int, Fit]:
     if alphabet is not None or len(real):
         return {}
-    findings = investigate_together(pose(X, Y, **options), effort)
-    is_provable = findings[0].problem.equations.is_exact and X.real.shape[0] >= X.real.shape[1]
+    problem = pose(X, Y, **options)
+    is_provable = problem.equations.is_exact and X.real.shape[0] >= X.real.shape[1]
     return {
-        found.target: to_fit(found)
-        for found in findings
-        if found.solution in found.fitting and (found.complete or not is_provable)
+        found.target: verdict(Rewrite(own), found)
+        for own, found in investigate_together(problem, effort)
+        if found.solution in found.witnesses
+        and (found.proof or not is_provable)
+        and not (found.obstacle or found.dependencies)
     }
 
 

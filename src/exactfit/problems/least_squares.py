@@ -21,7 +21,6 @@ from exactfit.lattice.closest.form import (
 )
 from exactfit.lattice.closest.leaders import Range
 from exactfit.model.covariance import read_weights
-from exactfit.model.prior import Allowed
 from exactfit.model.products import inner_products
 from exactfit.model.real_options import grid_bounds, real_positions
 from exactfit.numbers.convert import as_matrix, as_vector
@@ -151,8 +150,8 @@ def _ranges(
 ) -> list[Range]:
     """The bounds of the columns on the grid, in its units."""
     grid = [j for j in range(len(names)) if j not in free]
-    low, high = grid_bounds(bounds, len(names), free, intercept)
-    ranges = Allowed(denominator, None, low, high).ranges() or [(None, None)] * len(grid)
+    box = grid_bounds(bounds, len(names), free, intercept)
+    ranges = box.ranges(denominator) or [(None, None)] * len(grid)
     for j, (least, most) in zip(grid, ranges, strict=True):
         if least is not None and most is not None and least > most:
             raise InputError(

@@ -2,18 +2,24 @@
 
 from collections.abc import Sequence, Sized
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any
 
-from exactfit.evidence.verdict import to_fit
-from exactfit.model.problem import pose
+from exactfit.errors import InputError
+from exactfit.evidence.findings import TIMEOUT, Findings
+from exactfit.evidence.rewrite import Rewrite
+from exactfit.evidence.verdict import is_open, verdict
+from exactfit.model.posing import pose
 from exactfit.numbers.containers import is_container
 from exactfit.numbers.convert import Flat, as_matrix, as_vector
 from exactfit.numbers.matrix import Data, FloatMatrix
-from exactfit.results.fit import Fit, Status
+from exactfit.results.fit import Fit
+from exactfit.results.notes import Note, message, note
+from exactfit.rewrites.alphabet import in_alphabet
+from exactfit.rewrites.generators import read_alphabet
+from exactfit.rewrites.real_columns import WithReal, without_real
 from exactfit.routes.distributed import investigate_widely
-from exactfit.routes.table import investigate
-from exactfit.runtime.effort import Effort
+from exactfit.routes.table import attempt, investigate
+from exactfit.runtime.effort import Effort, OutOfTime
 from exactfit.runtime.progress import Report
 from exactfit.runtime.running import running
 
@@ -103,22 +109,42 @@ def solve_data(
     X: Data, y: Data, effort: Effort, *, alphabet: Any = None, real: Any = (), **options: Any
 ) -> Fit:
     """`solve` on numbers that have been read, within a call that is running."""
-    if len(real):
-        from exactfit.rewrites.real_columns import solve_with_real_columns
+    if not len(real):
+        rewrite, found = _search(X, y, effort, alphabet, options)
+        fit = verdict(rewrite, found)
+        if fit.coef is None and alphabet is None and _would_settle_if_exact(X, y, effort, options):
+            notes = (*fit.notes, note("exact_as_written"))
+            return replace(fit, message=message(notes), notes=notes)
+        return fit
+    asked = pose(X, y, **options)
+    if alphabet is not None and read_alphabet(alphabet, y, False)[1].imaginary is not None:
+        raise InputError("an alphabet with complex items cannot be combined with real columns")
+    try:
+        rest = without_real(asked, real, effort, options)
+    except OutOfTime:
+        rest = TIMEOUT
+    if isinstance(rest, Note):
+        return verdict(Rewrite(asked), Findings(obstacle=rest))
+    inner, found = _search(rest.X, rest.y, effort, alphabet, rest.options)
+    return verdict(WithReal(inner, asked, rest), found)
 
-        return solve_with_real_columns(X, y, effort, real, alphabet=alphabet, **options)
-    if alphabet is not None:
-        from exactfit.rewrites.alphabet import solve_in_alphabet
 
-        return solve_in_alphabet(X, y, effort, alphabet, **options)
-    fit = to_fit(investigate_widely(pose(X, y, **options), effort))
-    if fit.coef is None and _would_settle_if_exact(X, y, options):
-        hint = " If the numbers are exact as written, such as prices or counts, pass exact=True."
-        return replace(fit, message=fit.message + hint)
-    return fit
+def _search(
+    X: Data, y: Data, effort: Effort, alphabet: Any, options: dict[str, Any]
+) -> tuple[Rewrite, Findings]:
+    if alphabet is None:
+        problem = pose(X, y, **options)
+        return Rewrite(problem), investigate_widely(problem, effort)
+    rewrites, tries = in_alphabet(X, y, effort, alphabet, **options), []
+    for rewrite in rewrites:
+        search = investigate if rewrite is rewrites[-1] else attempt
+        tries.append((rewrite, search(rewrite.problem, effort)))
+        if not is_open(*tries[-1]):
+            return tries[-1]
+    return tries[0]
 
 
-def _would_settle_if_exact(X: Data, y: Data, options: dict[str, Any]) -> bool:
+def _would_settle_if_exact(X: Data, y: Data, effort: Effort, options: dict[str, Any]) -> bool:
     """Whether short decimals, which may well be exact, have an answer when taken so."""
     rows, columns = X.real.shape
     if rows * columns > _FEW_ENTRIES or (X.real.is_exact and y.real.is_exact):
@@ -133,19 +159,4 @@ def _would_settle_if_exact(X: Data, y: Data, options: dict[str, Any]) -> bool:
     problem = pose(
         as_matrix(X, exact=True), as_matrix(y, exact=True), **(options | {"exact": True})
     )
-    with Effort() as effort:
-        return to_fit(investigate(problem, effort, work=0.01)).coef is not None
-
-
-def judge(X: Any, y: Any, proposal: Sequence[Fraction] | None, **options: Any) -> Fit:
-    """The verdict on a vector that another method proposes, or on its failure to propose one.
-
-    It has `coef` only if the proposal is the vector that `solve` accepts.
-    """
-    if proposal is None:
-        return Fit(Status.INSUFFICIENT, "The method proposed no vector.")
-    fit = solve(X, y, **options)
-    if fit.coef is None or fit.coef == tuple(proposal):
-        return fit
-    message = "The proposed vector does not pass the exact check. `solve` finds one that does."
-    return Fit(Status.INSUFFICIENT, message, columns=fit.columns, target=fit.target)
+    return verdict(Rewrite(problem), attempt(problem, effort, 0.01)).coef is not None

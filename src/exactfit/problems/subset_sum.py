@@ -1,27 +1,24 @@
 """Which of the weights add up to a target."""
 
-import math
-import random
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from exactfit.evidence.findings import Findings
-from exactfit.model.integer_equations import IntegerEquations
-from exactfit.model.problem import pose
+from exactfit.evidence.rewrite import Encoding
+from exactfit.evidence.verdict import verdict
+from exactfit.model.posing import pose
 from exactfit.model.vector import Vector
-from exactfit.numbers.convert import as_matrix, as_vector
+from exactfit.numbers.convert import as_vector
 from exactfit.problems.named_values import read_values
-from exactfit.results.fit import Fit, Status
-from exactfit.rewrites.alphabet import restated
-from exactfit.routes.table import attempt, investigate
-from exactfit.runtime.effort import Effort
+from exactfit.results.fit import Fit
+from exactfit.results.notes import Note, note
+from exactfit.routes.greedy import among_many_weights
+from exactfit.routes.table import investigate
 from exactfit.runtime.progress import Report
 from exactfit.runtime.running import running
 
 _WORK = 12.0  # nominal seconds: near a density of 1, only the complete enumeration settles it
 _FEW_WEIGHTS, _MANY_SUBSETS = 24, 1000
-_MANY_WEIGHTS, _MOST_SEARCHED = 40, 70
-_SPARE_WEIGHTS = 8  # over their bits, so that dozens of subsets share a sum
 
 
 def subset_sum(
@@ -74,44 +71,17 @@ def subset_sum(
         problem = replace(
             problem, errors_declared=problem.errors_declared or problem.equations.is_exact
         )
-        found = Findings(problem)
-        if problem.equations.is_exact and problem.equations.rows == 1:
-            _find_some_of_many(found, effort)
-        if len(found.fitting) < 2:
+        found = among_many_weights(problem, effort, _WORK / 4)
+        if len(found.witnesses) < 2:
             found = investigate(problem, effort, _WORK)
-        fit = restated(found, problem, Vector.fractions)
-        if fit.status is Status.NONE:
-            within = "" if problem.equations.is_exact else ", within the data's error"
-            return replace(fit, message=f"It is proved that no subset has this sum{within}.")
-        if fit.status is Status.INSUFFICIENT and problem.equations.is_exact:
-            outcome = (
-                "The candidate adds up, and so may others" if fit.candidates else "None was found"
-            )
-            message = f"{outcome}: the search was not complete. A `time_limit` lets it go on."
-            return replace(fit, message=message, digits_needed=None, rows_needed=None)
-        return fit
+        return verdict(_Subsets(problem), found)
 
 
-def _find_some_of_many(found: Findings, effort: Effort) -> None:
-    """With far more weights than bits, settle most of them greedily and search among the rest."""
-    problem = found.problem
-    *weights, target = IntegerEquations(problem.equations.X, problem.equations.Y, None).integers[0]
-    order = sorted(range(len(weights)), key=lambda j: abs(weights[j]))
-    size = (max(map(abs, weights)) // (math.gcd(*weights) or 1)).bit_length() + _SPARE_WEIGHTS
-    if len(weights) <= max(_MANY_WEIGHTS, size) or size > _MOST_SEARCHED:
-        return
-    rng = random.Random(problem.seed)
-    for searched in [order[:size], *(rng.sample(order, size) for _ in range(3))]:
-        chosen, part = [0] * len(weights), [weights[j] for j in searched]
-        left, middle = target, sum(part) // 2  # where the sums of the part lie densest
-        for j in reversed(order):
-            if j not in searched and abs(left - weights[j] - middle) < abs(left - middle):
-                chosen[j], left = 1, left - weights[j]
-        smaller = pose(as_matrix([part]), as_vector(left), denominator=1, bounds=(0, 1))
-        smaller = replace(smaller, errors_declared=True, max_candidates=problem.max_candidates)
-        for vector in attempt(smaller, effort, _WORK / 4).fitting:
-            for j, value in zip(searched, vector.numerators, strict=True):
-                chosen[j] = value
-            found.offer(Vector(tuple(chosen), 1))
-        if len(found.fitting) > 1:
-            return
+class _Subsets(Encoding):
+    def notes(self, notes: list[Note], candidates: Sequence[Vector]) -> list[Note]:
+        is_exact = self.problem.equations.is_exact
+        if notes[0].kind == "none":
+            return [note("no_subset", is_exact)]
+        if is_exact and notes[0].kind in ("accidents", "nothing", "others_open"):
+            return [note("subsets_open", bool(candidates))]
+        return super().notes(notes, candidates)

@@ -136,8 +136,9 @@ _SENTENCES: dict[str, str | Callable[..., str]] = {
         f"The values for the real columns ({say.columns}) are least-squares estimates."
     ),
     "relations_up_to_real": "Relations hold up to multiples of the real columns.",
-    "real_uses_all_rows": (
-        "Each real column uses up a row, and none is left for the others. Give more rows."
+    "real_uses_all_rows": lambda _, rows: (
+        "Each real column uses up a row, and none is left for the others. Give at least"
+        f" {_count(rows, 'more row')}."
     ),
     "real_dependent": "The real columns are dependent, to within their error. Drop one of them.",
     "real_drowns": "The error of the real terms hides another column. Give more digits.",

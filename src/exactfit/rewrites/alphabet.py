@@ -1,53 +1,59 @@
-"""Coefficients from a known finite set, as bounded integers that spell its items."""
+"""Coefficients from a known finite set, as bounded integers that stand for its items."""
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from exactfit.errors import InputError
-from exactfit.evidence.findings import Findings
-from exactfit.evidence.verdict import to_fit
-from exactfit.model.equations import TYPICAL_SHARE, Noise
+from exactfit.evidence.rewrite import Encoding, Rewrite
+from exactfit.model.box import Box
+from exactfit.model.equations import TYPICAL_SHARE, Equations, Noise
 from exactfit.model.float_equations import equations_for
-from exactfit.model.prior import Allowed
-from exactfit.model.problem import Problem, pose
+from exactfit.model.posing import pose
+from exactfit.model.prior import Prior
+from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
 from exactfit.numbers import arithmetic
 from exactfit.numbers.arithmetic import centres, difference, take
 from exactfit.numbers.logarithms import log2
 from exactfit.numbers.matrix import Data
 from exactfit.numbers.stacking import exact_floats, hstack
-from exactfit.results.fit import Fit, Status
-from exactfit.rewrites.generators import Spelling, is_rational, read_alphabet, spell, spell_one_hot
-from exactfit.routes.table import attempt, investigate
+from exactfit.rewrites.generators import (
+    GeneratingSet,
+    generating_set,
+    is_rational,
+    one_hot_set,
+    read_alphabet,
+)
 from exactfit.runtime.effort import Effort
 
 _LARGE = 100_000  # entries of X: beyond, rewriting them costs more than a coarser grid saves
-_MAX_ONE_HOT = 12
+_MAX_ONE_HOT = 12  # items; each costs an unknown for every column
+
+Read: TypeAlias = Callable[[Vector], list[Any]]
 
 
 class Alphabet:
     """The user's items, and what the other options allow of them."""
 
-    def __init__(self, alphabet: Any, y: Data, allowed: Allowed, exact: bool) -> None:
+    def __init__(self, alphabet: Any, y: Data, prior: Prior, exact: bool) -> None:
         self.items, self.values = read_alphabet(alphabet, y, exact)
         self.numbers: list[Fraction] = self.values.real.rational().midpoints()[0].tolist()
-        self._allowed = allowed
-        if not is_rational(self.values) and (allowed.denominator or allowed.max_denominator):
+        self._prior = prior
+        if not is_rational(self.values) and prior.largest_denominator:
             raise InputError("an alphabet with irrational items takes no denominator")
-        if self.values.imaginary is not None and allowed.low:
+        if self.values.imaginary is not None and prior.bounds.low:
             raise InputError("an alphabet with complex items takes no bounds")
 
     def admits(self, positions: Sequence[int | None]) -> bool:
         """Whether all positions are those of items, and these meet the other options."""
         numbers = [self.numbers[k] for k in positions if k is not None]
         return len(numbers) == len(positions) and (
-            self._allowed == Allowed() or self._allowed.admits(Vector.from_fractions(numbers))
+            self._prior == Prior() or self._prior.admits(Vector.from_fractions(numbers))
         )
 
 
@@ -56,113 +62,103 @@ def first_positions(keys: Sequence[Any]) -> dict[Any, int]:
     return {key: k for k, key in reversed(list(enumerate(keys)))}
 
 
-def solve_in_alphabet(X: Data, y: Data, effort: Effort, alphabet: Any, **options: Any) -> Fit:
-    """`solve` for coefficients that are items of `alphabet`."""
-    problem = pose(X, y, **options)
-    letters = Alphabet(alphabet, y, problem.allowed, options.get("exact", False))
-    values, (rows, p) = letters.values, (problem.samples, problem.equations.unknowns)
+class InAlphabet(Encoding):
+    """`read` gives the position in the alphabet of each of a vector's coefficients."""
+
+    def __init__(
+        self, problem: Problem, asked: Problem, alphabet: Alphabet, read: Read, width: int = 1
+    ) -> None:
+        prior = replace(problem.prior, accept=lambda vector: alphabet.admits(read(vector)))
+        super().__init__(replace(problem, prior=prior), asked)
+        self._items, self._read, self._width = alphabet.items, read, width
+
+    def values(self, vector: Vector) -> tuple[Any, ...]:
+        return tuple(self._items[k] for k in self._read(vector))
+
+    def relations(self, relations: Sequence[Vector]) -> tuple[tuple[int, ...], ...]:
+        """Those of the relations among the generators' columns that the columns of X satisfy."""
+        slices = (
+            Vector.of(relation.numerators[k :: self._width], 0)
+            for relation in relations
+            for k in range(self._width)
+        )
+        distinct = (vector for vector in dict.fromkeys(slices) if any(vector.numerators))
+        return super().relations([*filter(self.asked.fits, distinct)])
+
+
+def in_alphabet(X: Data, y: Data, effort: Effort, items: Any, **options: Any) -> list[Rewrite]:
+    """The problem in bounded integers; and in a second way, if that needs fewer digits."""
+    asked = pose(X, y, **options)
+    alphabet = Alphabet(items, y, asked.prior, options.get("exact", False))
+    values, rows, p = alphabet.values, asked.samples, asked.equations.unknowns
     if is_rational(values) and rows * p > _LARGE:
-        return _on_common_denominator(problem, letters, effort)
-    if problem.intercept:
+        return [_on_common_denominator(asked, alphabet)]
+    if asked.intercept:
         X = hstack([X, Data(exact_floats(np.ones((rows, 1))))])
     origin = take(values, columns=[int(arithmetic.sizes(values).argmin())])
-    errors: dict[str, Any] = {name: options.get(name) for name in ("noise", "sigma")}
+    spans = [generating_set(values, origin, effort)]
+    if 2 < len(alphabet.items) <= _MAX_ONE_HOT and spans[0].coordinates.any():
+        one_hot = one_hot_set(values, origin)
+        spans += [one_hot] if one_hot.bits_needed(p) < spans[0].bits_needed(p) else []
+    errors = {name: options.get(name) for name in ("noise", "sigma")}
+    return [_on_generators(asked, X, y, alphabet, span, errors) for span in spans]
+
+
+def _on_common_denominator(asked: Problem, alphabet: Alphabet) -> Rewrite:
+    numbers, p = alphabet.numbers, asked.equations.unknowns
+    positions, box = first_positions(numbers), Box((min(numbers),) * p, (max(numbers),) * p)
+    problem = replace(asked, prior=Prior(Vector.from_fractions(numbers).denominator, None, box))
+    return InAlphabet(
+        problem, asked, alphabet, lambda vector: [*map(positions.get, vector.fractions())]
+    )
+
+
+def _on_generators(
+    asked: Problem, X: Data, y: Data, alphabet: Alphabet, span: GeneratingSet, errors: Any
+) -> Rewrite:
+    positions, values = first_positions([*map(tuple, span.coordinates.tolist())]), alphabet.values
     is_exact = all(part.is_exact for part in arithmetic.parts(values))
-    item_parts, original = [letters.numbers], problem.equations
+    item_parts, original = [alphabet.numbers], asked.equations
     if is_exact and values.imaginary is not None:
         item_parts.append(values.imaginary.rational().midpoints()[0].tolist())
         turned = arithmetic.product(X, arithmetic.exact_table([[0]], [[1]]))
         original = pose(hstack([X, turned]), y, **errors).equations
 
-    def search(spelling: Spelling, run: Callable[[Problem, Effort], Findings]) -> Fit:
-        positions = first_positions([*map(tuple, spelling.words.tolist())])
-
-        def read(vector: Vector) -> list[Any]:
-            return [positions.get(word) for word in spelling.split(vector.numerators)]
-
-        def fits(vector: Vector) -> bool:
-            numbers = [part[k] for part in item_parts for k in read(vector)]
-            return bool(original.misfit(*Vector.from_fractions(numbers)).fits.all())
-
-        spelt = _spelt(problem, X, y, spelling, errors)
-        allowed = replace(spelt.allowed, accept=lambda vector: letters.admits(read(vector)))
-        spelt = replace(spelt, allowed=allowed, confirm=fits if is_exact else None)
-        found = run(spelt, effort)
-        fit = restated(found, problem, lambda vector: [letters.items[k] for k in read(vector)])
-        return replace(fit, dependencies=_among_columns(fit, problem, spelling))
-
-    spelling = spell(values, origin, effort)
-    few = 2 < len(letters.items) <= _MAX_ONE_HOT and spelling.words.any()
-    one_hot = spell_one_hot(values, origin) if few else spelling
-    if one_hot.bits_needed(p) >= spelling.bits_needed(p):
-        return search(spelling, investigate)
-    fit = search(spelling, attempt)
-    if fit.status is not Status.INSUFFICIENT:
-        return fit
-    second = search(one_hot, investigate)
-    return fit if second.status is Status.INSUFFICIENT else second
-
-
-def restated(found: Findings, problem: Problem, decode: Callable[[Vector], Sequence[Any]]) -> Fit:
-    """The verdict on a rewritten form of `problem`, in the terms of that."""
-    found.height = None
-    fit = to_fit(found)
-    if fit.status is Status.AMBIGUOUS and len(fit.candidates) < min(2, problem.max_candidates):
-        # The rewritten columns are dependent, but no second allowed vector has turned up.
-        message = "The candidate fits, but the search could not tell whether others do too."
-        fit = replace(fit, status=Status.INSUFFICIENT, message=message)
-    candidates = tuple(tuple(decode(Vector.from_fractions(vector))) for vector in fit.candidates)
-    return replace(
-        fit,
-        message=re.sub(r"For numerators up to \S+ about", "About", fit.message),
-        coef=None if fit.coef is None else candidates[0],
-        candidates=candidates,
-        columns=problem.columns,
-        target=problem.targets[0],
-        intercept=problem.intercept,
-    )
-
-
-def _on_common_denominator(problem: Problem, letters: Alphabet, effort: Effort) -> Fit:
-    numbers, p = letters.numbers, problem.equations.unknowns
-    positions = first_positions(numbers)
-
     def read(vector: Vector) -> list[Any]:
-        return [*map(positions.get, vector.fractions())]
+        return [*map(positions.get, span.split(vector.numerators))]
 
-    allowed = Allowed(
-        Vector.from_fractions(numbers).denominator,
-        low=(min(numbers),) * p,
-        high=(max(numbers),) * p,
-        accept=lambda vector: letters.admits(read(vector)),
+    def fits(vector: Vector) -> bool:
+        numbers = [part[k] for part in item_parts for k in read(vector)]
+        return bool(original.misfit(*Vector.from_fractions(numbers)).fits.all())
+
+    problem = replace(
+        asked,
+        equations=_equations(X, y, span, errors),
+        prior=box_of(span.coordinates, asked.equations.unknowns),
+        confirm=fits if is_exact else None,
     )
-    found = investigate(replace(problem, allowed=allowed), effort)
-    return restated(found, problem, lambda vector: [letters.items[k] for k in read(vector)])
+    return InAlphabet(problem, asked, alphabet, read, span.length)
 
 
-def box_of(words: Any, count: int) -> Allowed:
-    """The integer vectors made of `count` words, each in the range of these."""
-    low, high = (tuple(map(Fraction, side)) * count for side in (words.min(0), words.max(0)))
-    return Allowed(1, None, low, high)
+def box_of(coordinates: Any, count: int) -> Prior:
+    """The integer vectors made of `count` sets of coordinates, each in the range of these."""
+    low, high = (
+        tuple(map(Fraction, side)) * count for side in (coordinates.min(0), coordinates.max(0))
+    )
+    return Prior(1, None, Box(low, high))
 
 
-def spelt_names(names: Sequence[str], spelling: Spelling) -> tuple[str, ...]:
-    if spelling.length == 1:
-        return tuple(names)
-    return tuple(f"{name}[{k}]" for name in names for k in range(spelling.length))
-
-
-def _spelt(problem: Problem, X: Data, y: Data, spelling: Spelling, errors: Any) -> Problem:
-    """The equations for the words: ``(X x generators) words = y - X origin``."""
-    p, origin_size = X.real.shape[1], arithmetic.sizes(spelling.origin)[0, 0]
+def _equations(X: Data, y: Data, span: GeneratingSet, errors: Any) -> Equations:
+    """The equations for the coordinates: ``(X x generators) coordinates = y - X origin``."""
+    p, origin_size = X.real.shape[1], arithmetic.sizes(span.origin)[0, 0]
     if origin_size:
-        y = difference(y, arithmetic.product(arithmetic.row_sums(centres(X)), spelling.origin))
-    equations = pose(spelling.expand(X), y, **errors).equations
-    if spelling.error or origin_size:
-        # What the shift and the spelling leave out is noise, whose bound is far above its size.
+        y = difference(y, arithmetic.product(arithmetic.row_sums(centres(X)), span.origin))
+    equations = pose(span.expand(X), y, **errors).equations
+    if span.error or origin_size:
+        # What the shift and the generators leave out is noise, whose bound is far above its size.
         radii = arithmetic.radii(X).sum(axis=1)
         sizes = arithmetic.sizes(X).sum(axis=1) + radii
-        slack = sizes * spelling.error + radii * origin_size
+        slack = sizes * span.error + radii * origin_size
         typical = np.array([*map(log2, slack)]) + math.log2(TYPICAL_SHARE / math.sqrt(p))
         roundoff = y.real.rational().log2_roundoff[0]
         if roundoff > -math.inf:
@@ -171,23 +167,4 @@ def _spelt(problem: Problem, X: Data, y: Data, spelling: Spelling, errors: Any) 
         if (declared := equations.noise) is not None:
             slack, typical = slack + declared.bound, np.logaddexp2(typical, declared.typical)
         equations = equations_for(equations.X, equations.Y, Noise(slack, typical))
-    return replace(
-        problem,
-        equations=equations,
-        allowed=box_of(spelling.words, p),
-        columns=spelt_names(problem.columns, spelling),
-    )
-
-
-def _among_columns(fit: Fit, problem: Problem, spelling: Spelling) -> tuple[tuple[int, ...], ...]:
-    """Those of the relations among the spelt columns that the columns of X satisfy."""
-    slices = (
-        Vector.of(relation[k :: spelling.length], 0).numerators
-        for relation in fit.dependencies
-        for k in range(spelling.length)
-    )
-    return tuple(
-        relation
-        for relation in dict.fromkeys(slices)
-        if any(relation) and problem.equations.misfit(relation, 0).fits.all()
-    )
+    return equations

@@ -1,4 +1,4 @@
-"""An alphabet's items, spelt as small whole multiples of a few generators."""
+"""An alphabet's items, written as small whole multiples of a few generators."""
 
 import math
 import re
@@ -14,7 +14,7 @@ from flint import fmpz_mat
 
 from exactfit.errors import InputError
 from exactfit.model import bits_needed
-from exactfit.model.problem import pose
+from exactfit.model.posing import pose
 from exactfit.numbers import arithmetic, limits
 from exactfit.numbers.arithmetic import centres, difference, exact_table, parts, take
 from exactfit.numbers.containers import is_container
@@ -67,40 +67,40 @@ def is_rational(values: Data) -> bool:
 
 
 @dataclass(frozen=True)
-class Spelling:
-    """Value k lies within `error` of ``origin + words[k] @ generators``, which are exact.
+class GeneratingSet:
+    """Value k lies within `error` of ``origin + coordinates[k] @ generators``, which are exact.
 
-    The error is measured, so nothing rests on the relations that led to the words being true.
+    The error is measured, so nothing rests on the relations that led to the coordinates being true.
     """
 
     origin: Data
     generators: Data
-    words: Integers
+    coordinates: Integers
     error: Fraction
 
     @property
     def length(self) -> int:
-        return self.words.shape[1]
+        return self.coordinates.shape[1]
 
     def bits_needed(self, unknowns: int) -> float:
-        widths = [math.log2(width + 1) - 1 for width in np.ptp(self.words, axis=0)]
+        widths = [math.log2(width + 1) - 1 for width in np.ptp(self.coordinates, axis=0)]
         return bits_needed.practical_bits(unknowns * self.length, sum(widths) / self.length)
 
     def expand(self, X: Data, error: Fraction = Fraction(0)) -> Data:
         """Each column of X times each generator, to which `error` is added."""
         p, generators = X.real.shape[1], arithmetic.widened(self.generators, extra=error)
-        limits.check_shape(X.real.shape[0], p * self.length, "X, spelt out for the alphabet,")
+        limits.check_shape(X.real.shape[0], p * self.length, "X, expanded for the alphabet,")
         return arithmetic.product(
             take(X, columns=np.arange(p).repeat(self.length)),
             take(generators, columns=np.tile(np.arange(self.length), p)),
         )
 
     def split(self, numerators: Sequence[int]) -> list[tuple[int, ...]]:
-        """The word of each unknown."""
+        """The coordinates of each unknown."""
         return list(zip(*[iter(numerators)] * self.length, strict=True))
 
 
-def spell(values: Data, origin: Data, effort: Effort) -> Spelling:
+def generating_set(values: Data, origin: Data, effort: Effort) -> GeneratingSet:
     """As few generators as the rational relations among the values allow."""
     offsets = difference(values, origin)
     if is_rational(offsets):
@@ -108,32 +108,34 @@ def spell(values: Data, origin: Data, effort: Effort) -> Spelling:
         common = math.lcm(*(value.denominator for value in column))
         whole = [int(value * common) for value in column]
         step = math.gcd(*whole) or 1
-        words = np.array(whole, object)[:, None] // step
-        return Spelling(origin, exact_table([[Fraction(step, common)]]), words, Fraction(0))
-    basis, coordinates = _span(offsets, effort)
-    if not basis:
-        return _measured(
-            values, origin, exact_table([[1]]), np.zeros((len(coordinates), 1), object)
+        coordinates = np.array(whole, object)[:, None] // step
+        return GeneratingSet(
+            origin, exact_table([[Fraction(step, common)]]), coordinates, Fraction(0)
         )
-    common = math.lcm(*(value.denominator for row in coordinates for value in row))
-    scaled: Any = fmpz_mat([[int(value * common) for value in row] for row in coordinates])
+    basis, rational = _span(offsets, effort)
+    if not basis:
+        return _measured(values, origin, exact_table([[1]]), np.zeros((len(rational), 1), object))
+    common = math.lcm(*(value.denominator for row in rational for value in row))
+    scaled: Any = fmpz_mat([[int(value * common) for value in row] for row in rational])
     # The coarsest grid through all the values, in the axes along which they spread least.
     grid = fmpz_mat(scaled.hnf().tolist()[: len(basis)])
-    letters = (scaled * grid.inv()).numer_denom()[0].transpose().lll().transpose()
-    square: Any = fmpz_mat([letters.tolist()[k] for k in basis])
+    reduced = (scaled * grid.inv()).numer_denom()[0].transpose().lll().transpose()
+    square: Any = fmpz_mat([reduced.tolist()[k] for k in basis])
     inverse, scale = square.inv().numer_denom()
     weights = _integers(inverse).T * Fraction(1, int(scale))
     generators = [part.midpoints()[:, basis] @ weights for part in parts(offsets)]
-    return _measured(values, origin, exact_table(*generators), _integers(letters))
+    return _measured(values, origin, exact_table(*generators), _integers(reduced))
 
 
-def spell_one_hot(values: Data, origin: Data) -> Spelling:
+def one_hot_set(values: Data, origin: Data) -> GeneratingSet:
     """A generator for every value but the origin: the better way if they lie far apart."""
     offsets = centres(difference(values, origin))
     keys = list(zip(*(part.midpoints()[0] for part in parts(offsets)), strict=True))
     distinct = [key for key in dict.fromkeys(keys) if any(key)]
-    words = np.array([[int(key == other) for other in distinct] for key in keys], object)
-    return _measured(values, origin, take(offsets, columns=[*map(keys.index, distinct)]), words)
+    coordinates = np.array([[int(key == other) for other in distinct] for key in keys], object)
+    return _measured(
+        values, origin, take(offsets, columns=[*map(keys.index, distinct)]), coordinates
+    )
 
 
 def _span(offsets: Data, effort: Effort) -> tuple[list[int], list[list[Fraction]]]:
@@ -142,7 +144,7 @@ def _span(offsets: Data, effort: Effort) -> tuple[list[int], list[list[Fraction]
     rows = []
     for k in range(offsets.real.shape[1]):
         problem = pose(take(offsets, columns=[*basis, k]), None)
-        relation = attempt(problem, effort, work=0).solution
+        relation = attempt(problem, effort, depth=0).solution
         if relation is not None and relation.numerators[-1]:
             *others, own = relation.numerators
             rows.append([Fraction(-value, own) for value in others])
@@ -162,9 +164,9 @@ def _integers(matrix: fmpz_mat) -> Integers:
     return np.array([[*map(int, row)] for row in matrix.tolist()], object)
 
 
-def _measured(values: Data, origin: Data, generators: Data, words: Integers) -> Spelling:
+def _measured(values: Data, origin: Data, generators: Data, coordinates: Integers) -> GeneratingSet:
     origin = centres(origin)
-    spelt = exact_table(*(part.midpoints() @ words.T for part in parts(generators)))
-    gaps = difference(difference(values, origin), spelt)
+    rebuilt = exact_table(*(part.midpoints() @ coordinates.T for part in parts(generators)))
+    gaps = difference(difference(values, origin), rebuilt)
     error = (arithmetic.sizes(gaps) + arithmetic.radii(gaps)).max()
-    return Spelling(origin, generators, words, error)
+    return GeneratingSet(origin, generators, coordinates, error)

@@ -9,8 +9,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from exactfit.errors import InputError
-from exactfit.model.prior import Allowed
-from exactfit.model.problem import Problem, pose
+from exactfit.model.box import Box
+from exactfit.model.posing import pose
+from exactfit.model.prior import Prior
+from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
 from exactfit.numbers import arithmetic, limits
 from exactfit.numbers.arithmetic import exact_table, product, take
@@ -22,13 +24,13 @@ from exactfit.rewrites.alphabet import first_positions
 Accept: TypeAlias = Callable[[Vector], bool]
 
 MAX_PRODUCTS = 2_000_000  # rows times pairs of columns
-_MAX_SIGNS = 256
+_MAX_SIGNS, _SPARE_SIGNS = 256, 64  # rows in the lattice: at most, and beyond two for each unknown
 
 
-def with_signs(X: Data, m: Data, allowed: Allowed) -> Iterator[tuple[Problem, bool]]:
+def with_signs(X: Data, m: Data, prior: Prior) -> Iterator[tuple[Problem, bool]]:
     """``X b - m s = 0`` on more and more rows, whose signs s follow b as further unknowns.
 
-    `allowed` must hold -b if it holds b. The first sign is fixed, which picks one of the two.
+    `prior` must hold -b if it holds b. The first sign is fixed, which picks one of the two.
     With each problem comes whether it is the last.
     """
     rows, p = X.real.shape
@@ -39,22 +41,22 @@ def with_signs(X: Data, m: Data, allowed: Allowed) -> Iterator[tuple[Problem, bo
     precision = [log2(size) - log2(radius) for size, radius in zip(sizes, radii, strict=True)]
     order = np.argsort(-np.where(signed, np.round(np.array(precision) / 8), -np.inf), kind="stable")
     both = pose(X, hstack([m, product(m, exact_table([[-1]]))])).equations
-    most, count = min(rows, 2 * p + 64, _MAX_SIGNS), 1
+    most, count = min(rows, 2 * p + _SPARE_SIGNS, _MAX_SIGNS), 1
     while True:
         used, unused = order[:count], order[count:]
 
         def accept(vector: Vector, unused: np.ndarray = unused) -> bool:
             b, q = Vector.of(vector.numerators[:p], vector.denominator), vector.denominator
-            if any(abs(sign) * (allowed.denominator or 1) != q for sign in vector.numerators[p:]):
+            if any(abs(sign) * (prior.denominator or 1) != q for sign in vector.numerators[p:]):
                 return False
-            if not allowed.admits(b) or (not signed.any() and b.numerators < (0,) * p):
+            if not prior.admits(b) or (not signed.any() and b.numerators < (0,) * p):
                 return False
             return (
                 not len(unused) or (both.misfit(*b, 0).fits | both.misfit(*b, 1).fits)[unused].all()
             )
 
         yield (
-            _signed_rows(take(X, used), take(m, used), signed[used], allowed, accept),
+            _signed_rows(take(X, used), take(m, used), signed[used], prior, accept),
             count == most,
         )
         if count == most:
@@ -62,22 +64,22 @@ def with_signs(X: Data, m: Data, allowed: Allowed) -> Iterator[tuple[Problem, bo
         count = min(2 * count, most)
 
 
-def _signed_rows(X: Data, m: Data, signed: np.ndarray, allowed: Allowed, accept: Accept) -> Problem:
-    p, free, q = X.real.shape[1], np.flatnonzero(signed)[1:], allowed.denominator or 1
+def _signed_rows(X: Data, m: Data, signed: np.ndarray, prior: Prior, accept: Accept) -> Problem:
+    p, free, q = X.real.shape[1], np.flatnonzero(signed)[1:], prior.denominator or 1
     fixed = np.ones(len(signed), int)
     fixed[free] = 0
     y = product(m, exact_table(fixed[:, None].tolist()))
     if not len(free):
-        return replace(pose(X, y), allowed=replace(allowed, accept=accept))
+        return replace(pose(X, y), prior=replace(prior, accept=accept))
     # On a grid of step 1 / q, a sign is one step.
     steps = exact_table((-q * np.eye(len(signed), dtype=object)[:, free]).tolist())
     signs = product(take(m, columns=[0] * len(free)), steps)
-    low = (allowed.low or (None,) * p) + (Fraction(-1, q),) * len(free)
-    high = (allowed.high or (None,) * p) + (Fraction(1, q),) * len(free)
+    low = (prior.bounds.low or (None,) * p) + (Fraction(-1, q),) * len(free)
+    high = (prior.bounds.high or (None,) * p) + (Fraction(1, q),) * len(free)
     # The signs take the whole denominator; `accept` still holds b to the largest.
-    largest = None if allowed.denominator else allowed.max_denominator
-    allowed = replace(allowed, max_denominator=largest, low=low, high=high, accept=accept)
-    return replace(pose(hstack([X, signs]), y), allowed=allowed)
+    largest = None if prior.denominator else prior.max_denominator
+    prior = replace(prior, max_denominator=largest, bounds=Box(low, high), accept=accept)
+    return replace(pose(hstack([X, signs]), y), prior=prior)
 
 
 def pairs(p: int) -> list[tuple[int, int]]:
@@ -117,32 +119,32 @@ def square_root(products: Vector, p: int) -> Vector | None:
     return b if all(top[i] * top[j] * q == v * square for (i, j), v in entries.items()) else None
 
 
-def product_box(allowed: Allowed, p: int) -> Allowed:
+def product_box(prior: Prior, p: int) -> Prior:
     """A box that holds the products of the allowed coefficients."""
-    q, largest = allowed.denominator, allowed.max_denominator
-    unbounded = Allowed(q and q * q, largest and largest * largest)
-    if not allowed.is_boxed:
+    q, largest = prior.denominator, prior.max_denominator
+    unbounded = Prior(q and q * q, largest and largest * largest)
+    if not prior.bounds.is_closed:
         return unbounded
     ends = [
         (low or Fraction(0), high or Fraction(0))
-        for low, high in zip(allowed.low, allowed.high, strict=True)
+        for low, high in zip(prior.bounds.low, prior.bounds.high, strict=True)
     ]
     corners = {(i, j): [a * b for a in ends[i] for b in ends[j]] for i, j in pairs(p)}
     low = tuple(max(min(c), Fraction(0)) if i == j else min(c) for (i, j), c in corners.items())
-    return replace(unbounded, low=low, high=tuple(map(max, corners.values())))
+    return replace(unbounded, bounds=Box(low, tuple(map(max, corners.values()))))
 
 
 def item_factors(
-    words: dict[Any, Any], table: dict[Any, Any], p: int, count: int
+    coordinates: dict[Any, Any], table: dict[Any, Any], p: int, count: int
 ) -> list[list[int]]:
-    """The choices of items whose products, which `table` spells, are these words."""
-    pivot = next((i for i in range(p) if any(words[i, i])), 0)
+    """The choices of items whose products, which `table` lists, are these coordinates."""
+    pivot = next((i for i in range(p) if any(coordinates[i, i])), 0)
     found = []
-    for own in (k for k in range(count) if table[k, k] == words[pivot, pivot]):
+    for own in (k for k in range(count) if table[k, k] == coordinates[pivot, pivot]):
         partners = first_positions([table[own, k] for k in range(count)])
-        if not any(words[pivot, pivot]):
-            partners = {words[pivot, pivot]: own}
-        chosen = [partners.get(words[min(pivot, j), max(pivot, j)], own) for j in range(p)]
-        if all(table[chosen[i], chosen[j]] == word for (i, j), word in words.items()):
+        if not any(coordinates[pivot, pivot]):
+            partners = {coordinates[pivot, pivot]: own}
+        chosen = [partners.get(coordinates[min(pivot, j), max(pivot, j)], own) for j in range(p)]
+        if all(table[chosen[i], chosen[j]] == wanted for (i, j), wanted in coordinates.items()):
             found.append(chosen)
     return found

@@ -10,8 +10,7 @@ import numpy as np
 from flint import fmpq_mat
 from numpy.typing import NDArray
 
-from exactfit.evidence.findings import Findings
-from exactfit.evidence.verdict import evidence
+from exactfit.evidence.agreement import Agreement, agreement
 from exactfit.model.equations import Misfit
 from exactfit.model.float_equations import FloatEquations
 from exactfit.model.problem import Problem
@@ -25,10 +24,10 @@ _MINIMAX_ROWS = 2000
 
 
 class Completion(NamedTuple):
-    """Least-squares values, the whole vector's evidence, and whether some real values fit."""
+    """Least-squares values, how well the whole vector does, and whether some real values fit."""
 
     values: list[float | Fraction]
-    evidence: dict[str, Any]
+    agreement: Agreement
     fits: bool
 
 
@@ -52,21 +51,21 @@ class Completer:
     def complete(self, weighted: bool) -> Completion:
         """If `weighted`, each row counts by its own error."""
         values = self.start
-        found, vector = self._tested(values)
+        whole, vector = self._tested(values)
         if self.problem.equations.is_exact:
-            fits = found.fits(vector)
-            return Completion(list(values), evidence(found, vector), fits)
+            fits = whole.fits(vector)
+            return Completion(list(values), agreement(whole, vector), fits)
         for _ in range(2):  # the second step mends the rounding of a large first one
-            values = values + self._step(found.misfit(vector), vector, weighted, minimax=False)
-            found, vector = self._tested(values)
-        misfit, fits = found.misfit(vector), found.fits(vector)
+            values = values + self._step(whole.misfit(vector), vector, weighted, minimax=False)
+            whole, vector = self._tested(values)
+        misfit, fits = whole.misfit(vector), whole.fits(vector)
         if not fits and (misfit.residuals - misfit.tolerances).max() < math.log2(_HOPEFUL):
             other, witness = self._tested(values + self._step(misfit, vector, True, minimax=True))
             fits = other.fits(witness)
-        return Completion(self._rounded(values, misfit, vector), evidence(found, vector), fits)
+        return Completion(self._rounded(values, misfit, vector), agreement(whole, vector), fits)
 
-    def _tested(self, values: Any) -> tuple[Findings, Vector]:
-        """The whole vector, and findings that can test it on all the rows."""
+    def _tested(self, values: Any) -> tuple[Problem, Vector]:
+        """The whole vector, and a problem that can test it on all the rows."""
         equations, vector = self.problem.equations, self.vector.copy()
         q = Vector.from_fractions([*vector]).denominator
         vector[self.real] = values
@@ -81,9 +80,7 @@ class Completer:
             X = equations.X
             X = replace(X, values=X.values * scales, absolute=X.absolute * scales)
             equations = FloatEquations(X, equations.Y, equations.noise)
-        return Findings(replace(self.problem, equations=equations)), Vector.from_fractions(
-            [*vector]
-        )
+        return replace(self.problem, equations=equations), Vector.from_fractions([*vector])
 
     def _step(self, misfit: Misfit, vector: Vector, weighted: bool, minimax: bool) -> Any:
         """The change of the real values that lessens the residuals most."""

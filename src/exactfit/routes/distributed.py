@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from exactfit.evidence.findings import Findings
+from exactfit.evidence.findings import TIMEOUT, Findings
 from exactfit.model.problem import Problem
 from exactfit.routes.table import attempt, investigate
 from exactfit.runtime.effort import Effort, OutOfTime
@@ -26,7 +26,7 @@ def investigate_widely(problem: Problem, effort: Effort) -> Findings:
         return investigate(problem, effort)
     work, start = _LOCAL_WORK, effort.work
     local = attempt(problem, effort, work)
-    if local.timed_out or _is_final(local, effort.work - start, work):
+    if local.timed_out or _is_final(problem, local, effort.work - start, work):
         return local
     crew, work = Crew(), max(work, effort.work - start)
     if crew.size < 2:
@@ -43,18 +43,17 @@ def investigate_widely(problem: Problem, effort: Effort) -> Findings:
             with crew.results(jobs, left, race=True) as results:
                 if found := next(filter(None, results), None):
                     return found
-    local.timed_out = True
-    return local
+    return local._replace(obstacle=TIMEOUT)
 
 
 def _search(problem: Problem, work: float, effort: Effort) -> Findings | None:
     found = attempt(problem, effort, work)
-    return found if not found.timed_out and _is_final(found, effort.work, work) else None
+    return found if not found.timed_out and _is_final(problem, found, effort.work, work) else None
 
 
-def _is_final(found: Findings, used: float, work: float) -> bool:
+def _is_final(problem: Problem, found: Findings, used: float, work: float) -> bool:
     """Whether a search with more than `work` would end the same way."""
-    is_ambiguous = found.problem.allowed.is_boxed and len(found.fitting) > 1
-    is_explained = found.complete or found.has_answer or is_ambiguous or bool(found.suspect_rows)
+    is_settled = found.proof or found.has_answer or found.shows_several(problem)
+    is_explained = bool(is_settled or found.suspect_rows)
     # A search stops when two more tours would overrun, so a budget cuts none that used a third.
     return is_explained or 3 * used < work

@@ -9,30 +9,37 @@ from flint import fmpz_mat
 from scipy.linalg import blas
 
 from exactfit.evidence.findings import Findings
+from exactfit.evidence.judge import may_be_noisy
 from exactfit.lattice.basis import OutOfPrecision
 from exactfit.model import bits_needed
 from exactfit.model.equations import Equations
 from exactfit.model.integer_equations import IntegerEquations
 from exactfit.model.linear import ROUNDING, float_equations
-from exactfit.model.prior import Allowed
+from exactfit.model.prior import Prior
+from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
 from exactfit.numbers.logarithms import log2
 from exactfit.numbers.matrix import RationalMatrix
+from exactfit.routes.inquiry import Inquiry
 from exactfit.routes.reduction.search import Search
+from exactfit.routes.reduction.stages import MAX_RANK
 from exactfit.routes.rounding import BackSolver
-from exactfit.runtime.effort import Effort
 
-MAX_RANK = 800  # beyond it the profile of a reduced basis falls by more than float64 resolves
 _FLOAT_BITS = 46  # what a row holds after elimination in float64
 _LOOSE = 1.3  # times the bits that the full search needs, for one that stays with plain LLL
+_USUAL_BITS, _GROWTH = 7, 2.5  # of a numerator at the first try, and times as many at each next
+_EXACT_BITS = 2000.0  # the projections of exact rows have as many bits as are computed
+# The cost model, in nominal seconds; tuned on benchmarks/shapes.py.
+_FLOP_WORK, _ENTRY_WORK, _BIT_WORK, _CALL_WORK = 1e-10, 1e-6, 4e-10, 0.002
+_WORTHWHILE = 0.6  # of the cost of the full lattice
 
 
 def _row_bits(equations: Equations) -> float:
     """About how many bits of a typical row can be trusted."""
     sample = equations.take(slice(4))
     sizes = sample.floats()[1]
-    if sample.is_exact:  # the projections of exact rows have as many bits as are computed
-        return 2000.0
+    if sample.is_exact:
+        return _EXACT_BITS
     return float(np.median(sizes - np.maximum(sample.x_errors, sample.y_errors - 6))) - 3
 
 
@@ -52,27 +59,34 @@ def _plans(equations: Equations, log2_height: float) -> Iterator[tuple[int, int]
             needed = _LOOSE * bits_needed.practical_bits(free + kept, log2_height)
             bits = min(bits, needed / kept + 8)
             eliminating = (
-                1e-10 * n * n * p if bits <= _FLOAT_BITS else n * p * (1e-6 + 4e-10 * kept * bits)
+                _FLOP_WORK * n * n * p
+                if bits <= _FLOAT_BITS
+                else n * p * (_ENTRY_WORK + _BIT_WORK * kept * bits)
             )
             if kept < min(n, p) and free + kept <= MAX_RANK:
                 options.append(
-                    (_cost(free + kept, log2_height) + eliminating + 0.002, kept, int(bits))
+                    (
+                        bits_needed.lattice_work(free + kept, log2_height)
+                        + eliminating
+                        + _CALL_WORK,
+                        kept,
+                        int(bits),
+                    )
                 )
-        if not options or (min(options)[0] > 0.6 * _cost(p, log2_height) and p <= MAX_RANK):
+        if not options or (
+            min(options)[0] > _WORTHWHILE * bits_needed.lattice_work(p, log2_height)
+            and p <= MAX_RANK
+        ):
             return
         if min(options)[1:] != last:
             yield (last := min(options)[1:])
-        log2_height *= 2.5
+        log2_height *= _GROWTH
 
 
-def _cost(rank: int, log2_height: float) -> float:
-    return 2e-9 * bits_needed.practical_bits(rank, log2_height) * rank**2
-
-
-def _in_floats(solver: BackSolver, kept: int, target: int) -> Equations | None:
+def _in_floats(solver: BackSolver, kept: int) -> Equations | None:
     """The last rows of the triangular factor, which hold only the last unknowns."""
     rows, size, p = solver.rows, solver.factors.size, solver.equations.unknowns
-    y = solver.factors.rotate(rows.values[:, [p + target]])
+    y = solver.factors.rotate(rows.values[:, [p]])
     corner = np.hstack([solver.factors.upper[size - kept :, size - kept :], y[size - kept : size]])
     # Errors in the eliminated columns remain, and are charged to those that are left.
     error = 2.0**rows.x_error + ROUNDING * float(np.linalg.norm(solver.norms)) / math.sqrt(len(y))
@@ -81,7 +95,7 @@ def _in_floats(solver: BackSolver, kept: int, target: int) -> Equations | None:
     return float_equations(corner, np.array(error / math.sqrt(corner.shape[1])), 2.0**rows.y_error)
 
 
-def _in_integers(solver: BackSolver, kept: int, bits: int, target: int) -> Equations | None:
+def _in_integers(solver: BackSolver, kept: int, bits: int) -> Equations | None:
     """The same combinations of rows, refined until the eliminated columns vanish to `bits` bits."""
     source, factors, effort = solver.equations, solver.factors, solver.effort
     count, p = factors.size - kept, source.unknowns
@@ -91,7 +105,7 @@ def _in_integers(solver: BackSolver, kept: int, bits: int, target: int) -> Equat
         else IntegerEquations(source.X, source.Y, None)
     )
     bits += 8
-    whole = exact.cut(solver.rows.exponents - bits)[:, [*solver.order, p + target]]
+    whole = exact.cut(solver.rows.exponents - bits)[:, [*solver.order, p]]
     eliminated = fmpz_mat(whole[:, :count].tolist())
     condition = (solver.sensitivities(count) or (None, math.inf))[1]
     gain = int(48 - math.log2(condition))
@@ -133,65 +147,53 @@ def _in_integers(solver: BackSolver, kept: int, bits: int, target: int) -> Equat
     )
 
 
-def by_shrinking(found: Findings, effort: Effort) -> None:
+def propose(inquiry: Inquiry) -> Iterator[Findings]:
     """Settle a target on a smaller lattice, where the cost model favours one and it is enough."""
-    problem = found.problem
-    whole, allowed = problem.equations, problem.allowed
-    if whole.rows >= whole.unknowns or whole.rows < 12:
-        return
-    solver = None
-    for kept, bits in _plans(whole, _expected_height(allowed)):
+    problem, effort, whole, solver = inquiry.problem, inquiry.effort, inquiry.equations, None
+    for kept, bits in _plans(whole, _expected_height(problem)):
         effort.report("eliminating", 0.0)
         solver = solver or BackSolver(whole, effort)
         if solver.sensitivities(whole.rows - kept) is None:
             return
-        if bits <= _FLOAT_BITS:
-            equations = _in_floats(solver, kept, found.target)
-        else:
-            equations = _in_integers(solver, kept, bits, found.target)
+        equations = (
+            _in_floats(solver, kept) if bits <= _FLOAT_BITS else _in_integers(solver, kept, bits)
+        )
         if equations is None:
             return
-        part = Findings(
-            replace(
-                problem,
-                equations=equations,
-                allowed=Allowed(allowed.denominator),
-                errors_declared=False,
-            )
-        )
+        prior = Prior(problem.prior.denominator)
+        part = replace(problem, equations=equations, prior=prior, errors_declared=False)
+        search = Search([part], equations, effort)
         try:
-            Search(equations, [part], effort).run()
+            search.run()
         except OutOfPrecision:
             return
-        known = part.solution or part.near
-        if part.dependencies:
+        if search.found.dependencies:
             return
-        if known is not None and _lift(found, solver, part, known):
+        if found := _lift(problem, solver, part, search.found):
+            yield found
             return
 
 
-def _expected_height(allowed: Allowed) -> float:
-    sides = [abs(side) for side in allowed.low + allowed.high if side is not None]
-    bound = min(log2(max(sides) + 1), 7) if allowed.is_boxed else 7
-    return max(bound + math.log2(allowed.denominator or 1), 1.0)
+def _expected_height(problem: Problem) -> float:
+    sides = [abs(side) for side in problem.box.low + problem.box.high if side is not None]
+    bound = min(log2(max(sides) + 1), _USUAL_BITS) if problem.box.is_closed else _USUAL_BITS
+    return max(bound + math.log2(problem.prior.denominator or 1), 1.0)
 
 
-def _lift(found: Findings, solver: BackSolver, part: Findings, known: Vector) -> bool:
-    """Complete a significant vector of the shrunken problem, and test it on the whole."""
-    denominator = found.problem.allowed.denominator
-    scale = (denominator or known.denominator) // known.denominator
-    noise = -math.inf
-    if known is part.near:
+def _lift(problem: Problem, solver: BackSolver, part: Problem, found: Findings) -> Findings | None:
+    """Complete a significant vector of the smaller problem, and test it on the whole."""
+    known, denominator = found.solution or found.near, problem.prior.denominator
+    if known is None:
+        return None
+    scale, noise = (denominator or known.denominator) // known.denominator, -math.inf
+    if found.solution is None:
         noise = float(part.misfit(known).residuals.max()) + math.log2(scale)
     scaled = Vector(tuple(value * scale for value in known.numerators), known.denominator * scale)
-    result = solver.complete(scaled, denominator is not None, found.target, noise)
+    result = solver.complete(scaled, denominator is not None, 0, noise)
     if result is None:
-        return False
-    vector, chance = result[0], max(result[1], part.chances[known])
-    found.trace, found.bits = part.trace, part.bits
-    if not found.fits(vector):
-        found.offer_near(vector, chance)
-        return found.near is not None
-    found.solution, found.chances[vector] = vector, chance
-    found.offer(vector)
-    return True
+        return None
+    vector, chance = result[0], max(result[1], found.chances[known])
+    lifted = Findings(chances={vector: chance}, bits=found.bits, trace=found.trace)
+    if problem.fits(vector):
+        return lifted._replace(solution=vector)
+    return lifted._replace(near=vector) if may_be_noisy(problem, vector) else None

@@ -1,18 +1,22 @@
 """Unknowns that linear algebra determines: least squares, refined as needed, then rounded."""
 
 import math
+from collections.abc import Iterator
 from fractions import Fraction
 
 import numpy as np
 
-from exactfit.evidence.findings import Findings
+from exactfit.evidence.findings import Findings, Proof
+from exactfit.evidence.judge import may_be_noisy
 from exactfit.evidence.significance import SIGNIFICANT, log2_chance
 from exactfit.lattice.certificate import certify
 from exactfit.model.equations import Equations
 from exactfit.model.linear import ROUNDING, Factorisation, WeightedRows, spread_rows
+from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
 from exactfit.numbers.logarithms import log2, power_of_two
 from exactfit.numbers.matrix import Floats
+from exactfit.routes.inquiry import Inquiry
 from exactfit.routes.reduction.short_rows import SLACK
 from exactfit.runtime.effort import Effort
 
@@ -134,67 +138,66 @@ def _round(
     return (rounded, extension, chance) if chance < SIGNIFICANT else None
 
 
-def by_rounding(findings: list[Findings], effort: Effort) -> None:
+def propose(inquiry: Inquiry) -> Iterator[Findings]:
     """With at least as many rows as unknowns, settle the targets whose error bounds allow it."""
-    problem = findings[0].problem
-    whole, denominator = problem.equations, problem.allowed.denominator
+    whole, denominator = inquiry.equations, inquiry.problem.prior.denominator
     rows = spread_rows(whole, 2 * whole.unknowns + _SPARE_ROWS)
-    equations = whole.take(rows)
-    solver = BackSolver(equations, effort)
+    solver = BackSolver(whole.take(rows), inquiry.effort)
     if solver.sensitivities(whole.unknowns) is None:
         return
     scales = np.exp2(-np.ceil(np.log2(solver.norms[solver.order])))
     checked = certify(
         (solver.rows.X[:, solver.order] * scales).T, (solver.factors.upper * scales).T
     )
-    for found in findings:
-        result = solver.complete(
-            Vector((), denominator or 1), denominator is not None, found.target
-        )
+    held_out = (whole.rows - len(rows)) * inquiry.problem.samples // whole.rows
+    for problem in inquiry.problems:
+        k = problem.target
+        result = solver.complete(Vector((), denominator or 1), denominator is not None, k)
         if result is None:
             continue
-        if not found.fits(result[0]):
-            _consider_noise(found, *result, rows)
-            continue
-        found.solution, found.chances[result[0]] = result
-        found.held_out_rows = (whole.rows - equations.rows) * problem.samples // whole.rows
-        found.offer(found.solution)
-        if checked is not None:
-            _enclose(found, solver, np.linalg.norm(checked[0], axis=0) * scales, checked[1])
+        vector, chances = result[0], dict([result])
+        if problem.fits(vector):
+            yield Findings(k, solution=vector, chances=chances, held_out_rows=held_out)
+            if checked is not None:
+                gains = np.linalg.norm(checked[0], axis=0) * scales
+                yield _enclose(problem, vector, solver, gains, checked[1])
+        elif _misses_evenly(problem, vector, rows) and may_be_noisy(problem, vector):
+            yield Findings(k, near=vector, chances=chances)
 
 
-def _consider_noise(found: Findings, vector: Vector, chance: float, rows: np.ndarray) -> None:
-    """Keep a rounded vector that misses, if spare rows show noise that is alike in all rows."""
-    misfit = found.misfit(vector)
-    is_even = misfit.residuals.max() < np.median(misfit.residuals[rows]) + SLACK
+def _misses_evenly(problem: Problem, vector: Vector, rows: np.ndarray) -> bool:
+    """Whether spare rows show noise that is alike in all rows."""
+    residuals = problem.misfit(vector).residuals
+    is_even = residuals.max() < np.median(residuals[rows]) + SLACK
     is_measured = len(rows) >= len(vector.numerators) + _SPARE_ROWS
-    if is_even and is_measured and not found.problem.equations.is_exact:
-        found.offer_near(vector, chance)
+    return is_even and is_measured and not problem.equations.is_exact
 
 
-def _enclose(found: Findings, solver: BackSolver, gains: Floats, defect: float) -> None:
+def _enclose(
+    problem: Problem, solution: Vector, solver: BackSolver, gains: Floats, defect: float
+) -> Findings:
     """Prove how close to the solution every real vector that fits must be.
 
     A difference d has ``|d[j]| <= gains[j] |u|`` for some u with ``|X d| >= (1 - defect) |u|``,
     and ``|X d|`` is at most twice the solution's tolerance plus the radii of X times ``|d|``.
     """
-    assert found.solution is not None
-    equations, (numerators, q) = solver.equations, found.solution
-    allowed, spans = found.problem.allowed, np.empty(len(gains), object)
+    equations, (numerators, q) = solver.equations, solution
+    prior, spans = problem.prior, np.empty(len(gains), object)
     unit = math.floor(math.log2(gains.max())) - 40
     spans[solver.order] = (np.ceil(np.ldexp(gains, -unit) * 1.001) + 1).astype(np.int64).tolist()
 
     def tolerance(sizes: list[int], denominator: int) -> float:
         weighted = (
-            equations.misfit(sizes, denominator, found.target).tolerances - solver.rows.exponents
+            equations.misfit(sizes, denominator, problem.target).tolerances - solver.rows.exponents
         )
         return float(weighted.max()) + math.log2(equations.rows) / 2
 
     if not tolerance(spans.tolist(), 0) + unit < math.log2(0.5 - defect):
-        return
+        return Findings(problem.target)
     distance = tolerance(list(numerators), q) - math.log2(q) + 2.01 + math.log2(gains.max())
-    largest = allowed.denominator or allowed.max_denominator
+    largest = prior.largest_denominator
     if distance == -math.inf or (largest and distance + math.log2(largest * q) < 0):
-        found.complete = True
-    else:  # fractions with the denominators q and h differ by at least 1 / (q h)
-        found.height = power_of_two(-distance - math.log2(q * (allowed.denominator or 1)))
+        return Findings(problem.target, proof=Proof(frozenset([solution])))
+    # Fractions with the denominators q and h differ by at least 1 / (q h).
+    height = power_of_two(-distance - math.log2(q * (prior.denominator or 1)))
+    return Findings(problem.target, height=height)

@@ -1,167 +1,211 @@
-"""Which routes to take for a problem: the cheapest that can settle it comes first."""
+"""The routes in the order in which they are tried, each with its condition and its cost."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from exactfit.evidence.findings import Findings
+from exactfit.evidence.findings import TIMEOUT, Findings, Proof
 from exactfit.lattice.basis import OutOfPrecision
-from exactfit.model.linear import best_rows
-from exactfit.model.prior import Allowed
+from exactfit.model import bits_needed
 from exactfit.model.problem import Problem
-from exactfit.model.propagation import close_open_sides
-from exactfit.routes.elimination import MAX_RANK, by_shrinking
-from exactfit.routes.exact import by_exact_algebra, has_no_solution
-from exactfit.routes.reduction.deepening import deepen, find_witnesses
-from exactfit.routes.reduction.frames import box_frame, other_frames
-from exactfit.routes.reduction.height import prove_heights
-from exactfit.routes.reduction.listing import list_allowed
-from exactfit.routes.reduction.search import Search
-from exactfit.routes.rounding import by_rounding
-from exactfit.routes.second_looks import find_corrupt_row, look_through_noise, misses_along_a_column
+from exactfit.model.vector import Vector
+from exactfit.results.notes import note
+from exactfit.routes import elimination, exact, families, rounding, second_looks
+from exactfit.routes.inquiry import Inquiry, Proposer
+from exactfit.routes.reduction.stages import Reduction, largest_rank
 from exactfit.runtime.effort import Effort, OutOfTime
 
-_SMALL = 12  # up to this many unknowns, the lattice is as quick as least squares
-_PROVABLE = 160  # up to this many, bounds are worth the full lattice, which alone gives proofs
-_MAX_FLAT_RANK = (
-    1500  # with a row for each unknown, the profile does not fall, and only time limits
-)
-_BOUNDED_WORK, _PROOF_WORK = 0.6, 0.02  # nominal seconds
+_SMALL, _SHORT = 12, 1000  # up to so many unknowns and rows, a lattice is as quick as a QR
+_PROVABLE = 160  # up to so many unknowns, bounds are worth the full lattice, which alone proves
+_FLOP_WORK = 1e-10
 
 
-def investigate(problem: Problem, effort: Effort, work: float | None = None) -> Findings:
-    """All that can be learnt about a problem with at most one target.
+class Route(NamedTuple):
+    """`cost` is a rough guess of its nominal seconds: infinite if it is out of reach.
 
-    Under a time limit the deep search goes on until the time is up. Without one it ends after
-    `work` nominal seconds, or by default after a few times the work of the plain search.
+    A route that costs nothing runs even after the time is up.
     """
-    return _investigate(problem, effort, work, effort.deadline is not None)
+
+    name: str
+    propose: Proposer
+    applies: Callable[[Inquiry], object]
+    cost: Callable[[Inquiry], float]
+    takes_many: bool = False  # targets at once
 
 
-def attempt(problem: Problem, effort: Effort, work: float | None = None) -> Findings:
+def routes() -> list[Route]:
+    """The table. The stages of one `Reduction` work on the same basis."""
+    lattice = Reduction()
+
+    def after_lattice(condition: Callable[[Inquiry], object]) -> Callable[[Inquiry], object]:
+        return lambda inquiry: lattice.has_begun and condition(inquiry)
+
+    return [
+        Route("empty box", lambda _: [Findings(proof=Proof())], _is_empty, _free),
+        Route("rounding", rounding.propose, _suits_rounding, _qr_cost, takes_many=True),
+        Route("exact algebra", exact.solve_square, _is_exact_and_tall, _qr_cost),
+        Route("elimination", elimination.propose, _suits_elimination, _qr_cost),
+        Route("lattice", lattice.feed, _wants_lattice, _lattice_cost, takes_many=True),
+        Route("other frames", lattice.reframe, after_lattice(_is_open), _lattice_cost),
+        Route("small steps", lattice.feed_finely, after_lattice(_may_hide_noise), _lattice_cost),
+        Route("averaging", second_looks.average_rows, _may_average, _qr_cost),
+        Route("witnesses", lattice.find_witnesses, after_lattice(_is_open), _qr_cost),
+        Route("corrupt rows", second_looks.leave_out_rows, _may_have_corrupt_row, _lattice_cost),
+        Route("deepening", lattice.deepen, after_lattice(_is_open), _lattice_cost),
+        Route("proofs", lattice.prove, after_lattice(bool), _lattice_cost, takes_many=True),
+        Route("inconsistency", exact.refute, _is_exact_and_unsolved, _qr_cost),
+        Route("families", families.propose, _has_relations, _free),
+    ]
+
+
+def _is_empty(inquiry: Inquiry) -> bool:
+    return inquiry.problem.is_empty
+
+
+def _is_open(inquiry: Inquiry) -> bool:
+    return not inquiry.found.has_answer
+
+
+def _is_tall(inquiry: Inquiry) -> bool:
+    equations = inquiry.equations
+    return equations.targets > 0 and equations.rows >= equations.unknowns
+
+
+def _is_provable(inquiry: Inquiry) -> bool:
+    return inquiry.problem.is_finite and inquiry.equations.unknowns <= _PROVABLE
+
+
+def _suits_rounding(inquiry: Inquiry) -> bool:
+    equations = inquiry.equations
+    is_large = equations.unknowns > _SMALL or (equations.rows > _SHORT and not equations.is_exact)
+    return _is_tall(inquiry) and (is_large or equations.targets > 1)
+
+
+def _is_exact_and_tall(inquiry: Inquiry) -> bool:
+    return inquiry.equations.is_exact and _is_tall(inquiry)
+
+
+def _suits_elimination(inquiry: Inquiry) -> bool:
+    equations = inquiry.equations
+    is_wide = equations.targets > 0 and _SMALL <= equations.rows < equations.unknowns
+    return is_wide and not _is_provable(inquiry)
+
+
+def _wants_lattice(inquiry: Inquiry) -> bool:
+    if inquiry.equations.targets > 1:  # they share a lattice as its cosets
+        is_grid = bool(inquiry.problem.prior.denominator) and not _is_empty(inquiry)
+        return is_grid and not _is_tall(inquiry)
+    return _is_open(inquiry) or _is_provable(inquiry)
+
+
+def _may_hide_noise(inquiry: Inquiry) -> bool:
+    problem = inquiry.problem
+    return _is_open(inquiry) and bool(problem.targets) and not problem.errors_declared
+
+
+def _may_have_corrupt_row(inquiry: Inquiry) -> bool:
+    found = inquiry.found
+    is_explained = found.suspect_rows or found.dependencies or found.shows_several(inquiry.problem)
+    return _is_open(inquiry) and bool(inquiry.problem.targets) and not is_explained
+
+
+def _may_average(inquiry: Inquiry) -> bool:
+    equations = inquiry.equations
+    has_spare_rows = equations.targets > 0 and equations.rows > equations.unknowns
+    is_explained = inquiry.found.has_answer or inquiry.found.suspect_rows
+    return has_spare_rows and not (is_explained or equations.is_exact)
+
+
+def _is_exact_and_unsolved(inquiry: Inquiry) -> bool:
+    is_unsolved = _is_open(inquiry) and not inquiry.found.witnesses
+    return is_unsolved and inquiry.equations.is_exact and bool(inquiry.problem.targets)
+
+
+def _has_relations(inquiry: Inquiry) -> bool:
+    return bool(inquiry.problem.targets and (inquiry.found.dependencies or inquiry.found.kernel))
+
+
+def _free(_: Inquiry) -> float:
+    return 0.0
+
+
+def _qr_cost(inquiry: Inquiry) -> float:
+    rows, unknowns = inquiry.equations.rows, inquiry.equations.unknowns
+    return _FLOP_WORK * rows * unknowns * min(rows, unknowns)
+
+
+def _lattice_cost(inquiry: Inquiry) -> float:
+    p = inquiry.equations.unknowns
+    return bits_needed.lattice_work(p, 1.0) if p <= largest_rank(inquiry.equations) else math.inf
+
+
+def _follow(inquiry: Inquiry) -> tuple[Findings, ...]:
+    """Take each route that applies, until there is a proof."""
+    findings, problems = list(inquiry.findings), inquiry.problems
+    for route in routes():
+        if len(problems) == 1 and inquiry.found.proof:
+            break
+        if (len(problems) > 1 and not route.takes_many) or not route.applies(inquiry):
+            continue
+        cost, obstacle = route.cost(inquiry), None
+        if cost == math.inf and not inquiry.found.obstacle:
+            obstacle = note("too_many_unknowns", largest_rank(inquiry.equations))
+        elif not (cost and inquiry.found.obstacle):
+            try:
+                for found in route.propose(inquiry):
+                    k = found.target
+                    findings[k] = findings[k].including(found, problems[k])
+            except OutOfTime:
+                obstacle = TIMEOUT
+            except OutOfPrecision:
+                obstacle = note("out_of_precision")
+        if obstacle:
+            findings = [found._replace(obstacle=obstacle, near=None) for found in findings]
+        inquiry = inquiry._replace(findings=tuple(findings))
+    return inquiry.findings
+
+
+def investigate(problem: Problem, effort: Effort, depth: float | None = None) -> Findings:
+    """All that can be learnt about one target. Under a time limit, it takes all the time."""
+    return _investigate(Inquiry((problem,), (Findings(),), effort, depth, bool(effort.deadline)))
+
+
+def attempt(problem: Problem, effort: Effort, depth: float | None = None) -> Findings:
     """`investigate` to a fixed depth even under a time limit, to leave time for other searches."""
-    return _investigate(problem, effort, work, False)
+    return _investigate(Inquiry((problem,), (Findings(),), effort, depth))
 
 
-def _investigate(
-    problem: Problem, effort: Effort, work: float | None, is_endless: bool
-) -> Findings:
-    found = Findings(replace(problem, allowed=close_open_sides(problem.allowed, problem.equations)))
-    equations = problem.equations
-    try:
-        found.complete = found.problem.allowed.is_empty
-        if not (found.complete or _by_shortcuts(found, effort)):
-            _by_lattice(found, problem.allowed, effort, work, is_endless)
-        _vet_near(found, effort)
-    except OutOfTime:
-        found.timed_out = True
-    except OutOfPrecision:
-        found.near = None
-        found.obstacle = "the reduced lattice spans more than float64 can resolve"
-    if found.kernel and not (equations.targets or found.dependencies):
-        found.solution, found.dependencies = found.start, found.kernel
+def investigate_together(problem: Problem, effort: Effort) -> list[tuple[Problem, Findings]]:
+    """The work that several targets can share. Those left unsettled need `investigate`."""
+    problems = tuple(replace(problem, target=k) for k in range(len(problem.targets)))
+    findings = _follow(Inquiry(problems, tuple(map(Findings, range(len(problems)))), effort))
+    return list(zip(problems, findings, strict=True))
+
+
+def _investigate(inquiry: Inquiry) -> Findings:
+    (found,) = _follow(inquiry)
+    if found.near is not None and found.solution is None:
+        return _vet_near(inquiry.problem, found, found.near, inquiry.effort)
+    if found.kernel and not (inquiry.problem.targets or found.dependencies):
+        return found._replace(solution=found.start, dependencies=found.kernel)
     return found
 
 
-def _vet_near(found: Findings, effort: Effort) -> None:
+def _vet_near(problem: Problem, found: Findings, near: Vector, effort: Effort) -> Findings:
     """Withdraw a near fit whose misfit is no noise, as it lies in some columns or a few rows."""
-    if found.near is None or found.solution is not None:
-        return
-    near, misfit = found.near, found.misfit(found.near)
-    found.near = None  # until it has passed
-    if found.partial or misses_along_a_column(found, near):
-        return
+    misfit, withdrawn = problem.misfit(near), found._replace(near=None)
+    if found.partial or second_looks.misses_along_a_column(problem, near):
+        return withdrawn
     good = misfit.fits & (
         misfit.residuals < misfit.residuals[~misfit.fits].max(initial=-np.inf) - 10
     )
     if 2 * good.sum() >= len(good):  # the evidence of these rows must not pay for the others
-        rest = found.problem.equations.take(np.flatnonzero(good))
-        alone = attempt(replace(found.problem, equations=rest, errors_declared=True), effort, 0)
+        rest = problem.equations.take(np.flatnonzero(good))
+        alone = attempt(replace(problem, equations=rest, errors_declared=True), effort, 0)
         if alone.solution != near or alone.dependencies:
-            found.suspect(np.flatnonzero(~misfit.fits))
-            return
-    found.near = near
-
-
-def investigate_together(problem: Problem, effort: Effort) -> list[Findings]:
-    """The work that several targets can share. Those left unsettled need `investigate`."""
-    findings = [Findings(problem, target) for target in range(len(problem.targets))]
-    equations, allowed = problem.equations, problem.allowed
-    try:
-        if equations.rows >= equations.unknowns:
-            by_rounding(findings, effort)
-        elif allowed.denominator and equations.unknowns <= MAX_RANK and not allowed.is_empty:
-            search = Search(equations, findings, effort, box_frame(allowed))
-            search.run()
-            _prove(search, [found for found in findings if found.solution is not None], _PROOF_WORK)
-    except (OutOfTime, OutOfPrecision):
-        pass  # `investigate` meets the same obstacle, and reports it
-    return findings
-
-
-def _by_shortcuts(found: Findings, effort: Effort) -> bool:
-    """The routes that spare rows open. Returns whether the full lattice has nothing to add."""
-    equations, allowed = found.problem.equations, found.problem.allowed
-    n, p = equations.rows, equations.unknowns
-    if equations.targets and n >= p:
-        if p > _SMALL or (n > 1000 and not equations.is_exact):
-            by_rounding([found], effort)
-        if equations.is_exact and not found.complete:
-            by_exact_algebra(found, effort)
-    elif equations.targets and not (allowed.is_finite and p <= _PROVABLE):
-        by_shrinking(found, effort)
-    if found.complete or (found.has_answer and not (allowed.is_finite and p <= _PROVABLE)):
-        return True
-    if p > (limit := MAX_RANK if n < p else _MAX_FLAT_RANK):
-        found.obstacle = f"a lattice takes up to {limit:,} unknowns, and the rows leave more"
-    return bool(found.obstacle)
-
-
-def _by_lattice(
-    found: Findings, declared: Allowed, effort: Effort, work: float | None, is_endless: bool
-) -> None:
-    problem, whole, allowed = found.problem, found.problem.equations, found.problem.allowed
-    rows, start, equations = best_rows(whole, effort), effort.work, whole
-    if len(rows) < whole.rows:
-        equations = whole.take(rows)
-        found.held_out_rows = problem.samples - len(np.unique(rows % problem.samples))
-    search = Search(equations, [found], effort, box_frame(declared))
-    # Weights beyond the errors help the search, but would spoil the height.
-    search.run(at_errors=lambda: prove_heights(search, [found]))
-    plain = effort.work - start
-    for frame in [] if found.has_answer else other_frames(declared, allowed, found.bits):
-        again = Search(equations, [found], effort, frame)
-        again.run()
-        search = again if found.has_answer or frame is not None else search
-    if not found.has_answer and whole.targets:
-        look_through_noise(found, search)
-    proof_work = _BOUNDED_WORK if found.dependencies else max(plain, _PROOF_WORK)
-    if not found.has_answer:
-        find_witnesses(search, found)
-        is_ambiguous = allowed.is_boxed and len(found.fitting) > 1
-        if not is_ambiguous:
-            find_corrupt_row(found, rows, search.bits, effort)
-        if is_endless and not (is_ambiguous or found.suspect_rows):
-            work = math.inf
-        elif work is None:
-            floor = _BOUNDED_WORK if allowed.is_finite else min(0.5, 6 * plain + 0.002)
-            work = max(start + 5 * plain - effort.work, plain / 2, floor)
-        budget = effort.work + work
-        deepen(search, found, work)
-        if not found.has_answer:
-            proof_work = max(budget - effort.work, _PROOF_WORK)
-    _prove(search, [found], proof_work)
-    if (
-        whole.is_exact
-        and whole.targets
-        and not (found.complete or found.has_answer or found.fitting)
-    ):
-        found.complete = has_no_solution(found)
-
-
-def _prove(search: Search, findings: list[Findings], work: float) -> None:
-    """List all that fits where the allowed set is finite, and else prove a height."""
-    for found in findings if search.problem.allowed.is_finite else ():
-        list_allowed(search, found, work)
-    prove_heights(search, [found for found in findings if not found.complete])
+            suspects = problem.few_samples(np.flatnonzero(~misfit.fits))
+            return withdrawn._replace(suspect_rows=suspects or found.suspect_rows)
+    return found

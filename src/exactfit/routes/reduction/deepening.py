@@ -5,7 +5,6 @@ import math
 
 import numpy as np
 
-from exactfit.evidence.findings import Findings
 from exactfit.evidence.significance import significant_length
 from exactfit.lattice.ball import Ball, ball, pruned_bounds
 from exactfit.lattice.enumeration import NODE_WORK
@@ -16,6 +15,13 @@ from exactfit.routes.reduction.search import Search
 _MAX_BLOCK_SIZE = 60
 _TINY = 10  # up to this rank, BKZ finds no better basis than LLL has
 _FEW = 24  # up to this rank, enumeration needs no more than LLL
+# The schedule, tuned on benchmarks/reach.py. Work is in nominal seconds.
+_FIRST_BLOCK_SIZE, _RESTART_BLOCK_SIZE = 12, 20
+_FIRST_TOUR_WORK, _LEAST_WORK, _LEAST_NODES = 4e-4, 0.002, 1000
+_STALLED = 0.997  # of the steepness: a tour that leaves more has gained nothing
+_PROOF_TOURS = 8  # a complete enumeration is cheaper than going on if it costs fewer tours
+_TYPICAL_SQUARE = 1.25  # times the mean, for few squared lengths exceed that
+_WITNESS_ROWS = 8
 
 
 def _region(search: Search, radius: float) -> Ball | None:
@@ -28,27 +34,27 @@ def _typical_length(search: Search) -> float:
     embedding = search.embedding
     if embedding.denominator is None:
         return math.inf
-    return embedding.widest + math.log2(embedding.stride**2 * 1.25 * search.basis.rank) / 2
+    return (
+        embedding.widest + math.log2(embedding.stride**2 * _TYPICAL_SQUARE * search.basis.rank) / 2
+    )
 
 
-def _walk(
-    search: Search, found: Findings, region: Ball, nodes: float, bounds: Floats | None
-) -> None:
+def _walk(search: Search, region: Ball, nodes: float, bounds: Floats | None) -> None:
     """Judge the vectors that a walk meets, until they answer the problem or show it ambiguous."""
     effort = search.effort
-    budget = effort.work + 6 * nodes * NODE_WORK + 0.002
-    extents = listing.box_extents(search, found) if found.problem.allowed.is_finite else None
+    budget = effort.work + 6 * nodes * NODE_WORK + _LEAST_WORK
+    extents = listing.box_extents(search, search.problem) if search.problem.is_finite else None
     for points in region.points(effort, 3 * nodes, bounds):
-        for vector, length in listing.vectors_at(search, found, points, extents):
-            if vector not in found.dependencies:
-                search.judge(found, vector, length)
-            if found.solution is not None:
+        for vector, length in listing.vectors_at(search, search.problem, points, extents):
+            if vector not in search.found.dependencies:
+                search.consider(search.problem, vector, length)
+            if search.found.solution is not None:
                 return
         if effort.work > budget:
             return
 
 
-def hunt(search: Search, found: Findings, nodes: float) -> bool:
+def hunt(search: Search, nodes: float) -> bool:
     """Enumerate the significant vectors: all if `nodes` suffice, and then return True."""
     own_row, rest = not search.has_targets, search.rest
     if len(rest) <= own_row or search.related:  # among dependent columns, no vector is the answer
@@ -60,19 +66,19 @@ def hunt(search: Search, found: Findings, nodes: float) -> bool:
     if region is None:
         return True
     if region.expected_nodes() < nodes:
-        _walk(search, found, region, nodes, None)
+        _walk(search, region, nodes, None)
         return region.complete
     region.square *= 4 ** min(0.0, _typical_length(search) - radius)
-    _walk(search, found, region, nodes, pruned_bounds(region, nodes))
+    _walk(search, region, nodes, pruned_bounds(region, nodes))
     return False
 
 
-def _hunt_in_box(search: Search, found: Findings, nodes: float) -> None:
+def _hunt_in_box(search: Search, nodes: float) -> None:
     """Look for any allowed vector that fits, significant or not."""
     length = _typical_length(search)
     region = _region(search, length) if length < math.inf and not search.related else None
     if region is not None and region.square > 0 and len(region.lengths):
-        _walk(search, found, region, nodes, pruned_bounds(region, nodes))
+        _walk(search, region, nodes, pruned_bounds(region, nodes))
 
 
 def _steepness(search: Search) -> float:
@@ -81,7 +87,7 @@ def _steepness(search: Search) -> float:
     return float(rest @ np.linspace(1, -1, len(rest)))
 
 
-def deepen(search: Search, found: Findings, work: float) -> None:
+def deepen(search: Search, work: float) -> None:
     """Alternate BKZ tours of growing block size with enumerations of like cost, within `work`.
 
     It ends sooner with an answer, when nothing significant is left to find, or when the complete
@@ -89,54 +95,56 @@ def deepen(search: Search, found: Findings, work: float) -> None:
     """
     effort, basis = search.effort, search.basis
     start, budget = effort.work, effort.work + work
-    provable = found.problem.allowed.is_finite
-    block_size, cost, least, exhausted = 12, 4e-4, 0.0, False
-    seeds = itertools.count(found.problem.seed << 32)
+    provable = search.problem.is_finite
+    block_size, cost, least, exhausted = _FIRST_BLOCK_SIZE, _FIRST_TOUR_WORK, 0.0, False
+    seeds = itertools.count(search.problem.seed << 32)
     if next(seeds) and basis.rank > _FEW:
         basis.scramble(next(seeds))
         search.assess()
     while True:
         allowance = min(max(cost / 2, least / 20), budget - effort.work)
-        nodes = max(allowance / NODE_WORK, 1000)
-        exhausted = exhausted or hunt(search, found, nodes)
-        if exhausted and provable and basis.rank > _FEW and len(found.fitting) < 2:
-            _hunt_in_box(search, found, nodes)
-        if found.has_answer or effort.work + 2 * cost > budget:
+        nodes = max(allowance / NODE_WORK, _LEAST_NODES)
+        exhausted = exhausted or hunt(search, nodes)
+        may_hold_one = provable and basis.rank > _FEW and len(search.found.witnesses) < 2
+        if exhausted and may_hold_one:
+            _hunt_in_box(search, nodes)
+        if search.found.has_answer or effort.work + 2 * cost > budget:
             return
         if provable:
-            proof_cost = listing.proof_nodes(search, found) * NODE_WORK
-            if proof_cost < min(8 * cost + 0.002, budget - effort.work):
+            proof_cost = listing.proof_nodes(search, search.problem) * NODE_WORK
+            if proof_cost < min(_PROOF_TOURS * cost + _LEAST_WORK, budget - effort.work):
                 return
-        if basis.rank <= _TINY:
-            return
-        if exhausted and not (provable and basis.rank > _FEW and len(found.fitting) < 2):
+        if basis.rank <= _TINY or (
+            exhausted and (len(search.found.witnesses) > 1 or not may_hold_one)
+        ):
             return
         effort.report("searching deeper", effort.share_used(start, budget))
         before, steepness = effort.work, _steepness(search)
         basis.reduce(deep_passes=1, block_size=block_size)
         search.assess()
         cost = effort.work - before
-        if _steepness(search) > 0.997 * steepness:  # this block size has given what it can
+        if _steepness(search) > _STALLED * steepness:  # this block size has given what it can
             if block_size < min(_MAX_BLOCK_SIZE, basis.rank):
-                block_size += 4 if block_size < 20 else 2
+                block_size += 4 if block_size < _RESTART_BLOCK_SIZE else 2
             elif exhausted:
                 return
             else:
                 basis.scramble(next(seeds))
-                block_size, least = 20, least + cost
+                block_size, least = _RESTART_BLOCK_SIZE, least + cost
 
 
-def find_witnesses(search: Search, found: Findings) -> None:
+def find_witnesses(search: Search) -> None:
     """Try the short vectors at hand, which show it when very many vectors fit."""
     basis = search.basis
-    count = min(basis.rank, 8)
+    count = min(basis.rank, _WITNESS_ROWS)
     rows = np.eye(basis.rank)[np.argsort(basis.lengths[: basis.rank])[:count]]
     if search.has_targets:
         rows = np.vstack([0 * rows[:1], rows, -rows])
-    wanted = 2 if found.problem.allowed.is_boxed else 1
-    for vector, length in listing.vectors_at(search, found, rows):
-        if len(found.fitting) >= wanted:
+    wanted = 2 if search.problem.box.is_closed else 1
+    for vector, length in listing.vectors_at(search, search.problem, rows):
+        if len(search.found.witnesses) >= wanted:
             return
-        found.offer(vector)
-        if vector in found.fitting and len(search.rest):
-            found.chances.setdefault(vector, found.chance_of(vector, search.chance(vector, length)))
+        if search.problem.is_solved_by(vector):
+            is_judged = vector in search.found.chances or not len(search.rest)
+            chance = None if is_judged else search.chance(search.problem, vector, length)
+            search.witness(search.problem, vector, chance)

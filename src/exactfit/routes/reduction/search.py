@@ -1,35 +1,43 @@
 """Feed a lattice until its short vectors settle the problem or the digits run out."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
-from exactfit.evidence.families import separate
 from exactfit.evidence.findings import Findings
+from exactfit.evidence.judge import log2_chance_of, may_be_noisy
 from exactfit.evidence.significance import PROMISING, SIGNIFICANT, chance_outside, log2_chance
 from exactfit.lattice.enumeration import log2_ball
 from exactfit.model.equations import Equations, Misfit
+from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
 from exactfit.numbers.logarithms import DIGITS_PER_BIT, log2_norm
 from exactfit.numbers.matrix import Floats
+from exactfit.routes.families import separate
 from exactfit.routes.reduction.embedding import Embedding
-from exactfit.routes.reduction.frames import Frame, box_frame
+from exactfit.routes.reduction.frames import Frame, proof_frame
 from exactfit.routes.reduction.short_rows import SLACK, is_partly_solved, leading_relations
 from exactfit.runtime.effort import Effort
 
 FINE_BITS = 30  # over all rows: no significant fit comes and goes within fewer
+_ANY_STRIDE = 64  # more bits than a step ever takes
 _USUAL_SLOPE = 0.1  # bits per row by which a reduced profile may fall
 _USUAL_REACH = 7  # log2 of the size of the dependencies that are worth some work to rule out
+# After an answer, the bits fed for each unknown, the work, and the least nominal seconds that go
+# into looking for dependencies; tuned on benchmarks/speed.py.
+_SPARE_BITS, _SPARE_STEPS, _SPARE_WORK = 20, 25_000, 0.01
 
 
 class Search:
-    """One lattice, built on `equations`, and the findings of each of its targets.
+    """One lattice, built on `equations`, and what it shows of each of the `problems`.
 
     `equations` may be some of the problem's rows, or combinations of them. Vectors are always
     tested on the problem's own. `implied` says that whatever fits those fits these, as proofs need.
 
     Attributes:
+        findings: As they stand, for each problem. A later step may withdraw an earlier one's.
         core: How many leading rows a vector that fits can be made of.
         related: How many leading rows are significant relations.
         bits: The information fed so far.
@@ -38,19 +46,40 @@ class Search:
 
     def __init__(
         self,
+        problems: Sequence[Problem],
         equations: Equations,
-        findings: list[Findings],
         effort: Effort,
         frame: Frame | None = None,
         implied: bool = True,
     ) -> None:
-        self.equations, self.findings, self.effort = equations, findings, effort
-        self.problem, self.frame, self.implied = findings[0].problem, frame, implied
-        self.embedding = Embedding(equations, self.problem.allowed.denominator, frame, effort)
+        self.problems, self.problem, self.equations = problems, problems[0], equations
+        self.effort, self.frame, self.implied = effort, frame, implied
+        self.findings = [Findings(problem.target) for problem in problems]
+        self.embedding = Embedding(equations, self.problem.prior.denominator, frame, effort)
         self.basis = self.embedding.basis
         self.core, self.related, self.bits, self.coarsest = self.basis.rank, 0, 0.0, 0
         self._trace: list[tuple[float, float, float]] = []
         self._bearable = math.inf  # the bits after which the most promising vector starts to grow
+
+    @property
+    def found(self) -> Findings:
+        return self.findings[0]
+
+    def record(self, problem: Problem, **fields: Any) -> None:
+        self.findings[problem.target] = self.findings[problem.target]._replace(**fields)
+
+    def news(self, earlier: Findings) -> Findings:
+        """What a second search adds to the `earlier` findings: no more than an answer."""
+        found = self.found
+        bits = max(earlier.bits, found.bits) if self.implied else found.bits
+        if found.near is None and (found.solution is None or earlier.kernel):
+            return Findings(bits=bits, suspect_rows=earlier.suspect_rows or found.suspect_rows)
+        return found._replace(
+            bits=bits,
+            dependencies=earlier.dependencies or found.dependencies,
+            held_out_rows=None if self.implied else 0,
+            partial=False,
+        )
 
     @property
     def has_targets(self) -> bool:
@@ -68,12 +97,12 @@ class Search:
         Only allowed vectors can become an answer, so no accident is likelier than one so long.
         """
         embedding, rank = self.embedding, self.basis.rank
-        is_boxed = self.frame is not None and self.frame == box_frame(self.problem.allowed)
+        is_boxed = self.frame is not None and self.frame == proof_frame(self.problem)
         if not (is_boxed and self.has_targets and self.core < rank):
             return math.inf
         return embedding.widest + math.log2(embedding.stride * 12**0.5) - log2_ball(rank) / rank
 
-    def run(self, fine: bool = False, at_errors: Callable[[], None] | None = None) -> None:
+    def run(self, at_errors: Callable[[], None] | None = None, fine: bool = False) -> None:
         """Feed and judge.
 
         Noise that nobody declared leaves only a window of weights in which the answer is short;
@@ -83,11 +112,11 @@ class Search:
         embedding, basis, effort = self.embedding, self.basis, self.effort
         rows, rank = self.equations.rows, basis.rank
         # After an answer, a little more feeding looks for dependencies that are longer than it.
-        spare_bits, spare_work = min(20 * rank, 25_000 // rank**2), math.inf
+        spare_bits, spare_work = min(_SPARE_BITS * rank, _SPARE_STEPS // rank**2), math.inf
         while self.core == rank and (left := embedding.bits_left()) > 0:
-            if at_errors and embedding.shortfall == 0 and self.findings[0].solution is None:
+            if at_errors and embedding.shortfall == 0 and self.found.solution is None:
                 at_errors()
-            bits, stride = min(left, self._bearable), 64
+            bits, stride = min(left, self._bearable), _ANY_STRIDE
             if fine or (embedding.shortfall <= 0 and not self.equations.is_exact):
                 stride = max(2, FINE_BITS // rows, (embedding.total - embedding.shortfall) // 10)
                 if fine and stride >= basis.safe_step:
@@ -99,39 +128,43 @@ class Search:
             self.step(int(bits), stride)
             self.assess()
             if all(found.solution is not None for found in self.findings):
-                spare_work = min(spare_work, effort.work + max(0.01, effort.work))
+                spare_work = min(spare_work, effort.work + max(_SPARE_WORK, effort.work))
                 is_shallow = self.rest.min(initial=math.inf) < _USUAL_REACH
-                look_on = is_shallow and not self.problem.allowed.is_finite
+                look_on = is_shallow and not self.problem.is_finite
                 if spare_bits <= 0 and not (look_on and effort.work < spare_work):
                     return
-                self._bearable = min(map(self._room_of_solution, self.findings))
+                self._bearable = min(map(self._room_of_solution, self.problems))
                 if self._bearable < 1:
                     return
         if self.core == rank and any(found.solution is None for found in self.findings):
             basis.reduce(deep_passes=1)
             self.assess()
-            if not self.related:
-                self.findings[0].partial |= is_partly_solved(embedding, self.findings[0])
+            if not self.related and is_partly_solved(embedding, self.problem):
+                self.record(self.problem, partial=True)
 
-    def _room_of_solution(self, found: Findings) -> float:
+    def _room_of_solution(self, problem: Problem) -> float:
         """The bits of weight after which the solution would start to grow, and be lost."""
-        assert found.solution is not None
-        rows = [self.basis.rank + found.target] if self.has_targets else slice(self.related)
+        solution = self.findings[problem.target].solution
+        assert solution is not None
+        rows = [self.basis.rank + problem.target] if self.has_targets else slice(self.related)
         length = self.basis.lengths[rows].max()
-        expected = self.embedding.error_length(found.solution)
-        return float(length - max(self._residual_length(found, found.solution), expected) - 1)
+        expected = self.embedding.error_length(solution)
+        return float(length - max(self._residual_length(problem, solution), expected) - 1)
 
-    def _own_misfit(self, found: Findings, vector: Vector) -> Misfit:
-        is_whole = self.equations is found.problem.equations
-        return found.misfit(vector) if is_whole else self.equations.misfit(*vector, found.target)
+    def _own_misfit(self, problem: Problem, vector: Vector) -> Misfit:
+        if self.equations is problem.equations:
+            return problem.misfit(vector)
+        return self.equations.misfit(*vector, problem.target)
 
-    def _residual_length(self, found: Findings, vector: Vector) -> float:
+    def _residual_length(self, problem: Problem, vector: Vector) -> float:
         """log2 of the length of the vector's residuals in the lattice."""
         embedding, q = self.embedding, vector.denominator
         scale = math.log2(embedding.denominator // q) if embedding.denominator and q else 0.0
-        return log2_norm(self._own_misfit(found, vector).residuals + embedding.row_weights) + scale
+        return (
+            log2_norm(self._own_misfit(problem, vector).residuals + embedding.row_weights) + scale
+        )
 
-    def step(self, bits: int, stride: int = 64) -> None:
+    def step(self, bits: int, stride: int = _ANY_STRIDE) -> None:
         """Feed at most this many bits of every row, `stride` at a time, and reduce."""
         embedding, rank = self.embedding, self.basis.rank
         self.effort.report("reducing", 1 - max(embedding.shortfall, 0) / (embedding.total + 1))
@@ -145,12 +178,13 @@ class Search:
                 self.bits = volume - embedding.empty_volume
                 digits, typical = self.bits * DIGITS_PER_BIT, (volume - ball) / rank
                 self._trace.append((digits, shortest * DIGITS_PER_BIT, typical * DIGITS_PER_BIT))
-        for found in self.findings:
-            found.bits, found.trace = max(found.bits, self.bits), self._trace
+        trace = tuple(self._trace)
+        for problem in self.problems:
+            self.record(problem, bits=self.bits, trace=trace)
 
     def assess(self) -> None:
         """Judge the rows of the basis as they stand."""
-        basis, first = self.basis, self.findings[0]
+        basis = self.basis
         earlier = [found.near for found in self.findings]
         self._judge_rows()
         is_news = earlier != [found.near for found in self.findings]
@@ -160,86 +194,105 @@ class Search:
         )
         if is_rough and (is_news or self.related or any(found.solution for found in self.findings)):
             # In a half-reduced basis, the first of many short vectors looks like the only one.
-            for found, near in zip(self.findings, earlier, strict=True):
-                found.solution, found.near, found.dependencies = None, near, []
+            for problem, near in zip(self.problems, earlier, strict=True):
+                self.record(problem, near=near)
             basis.reduce(0.9)
             self._judge_rows()
         kernel_rank = max(2 - bool(self.equations.targets), basis.rank - self.equations.rows)
         is_kernel = self.equations.is_exact and self.related >= kernel_rank
-        if is_kernel and self.core == basis.rank and first.solution and first.dependencies:
+        if (
+            is_kernel
+            and self.core == basis.rank
+            and self.found.solution
+            and self.found.dependencies
+        ):
             self._enter_kernel()
 
     def _enter_kernel(self) -> None:
         """In the end, exact rows single out their kernel: look for an answer within it."""
         self.core = self.related
-        for found in self.findings:
-            found.kernel, found.dependencies = found.dependencies, []
-            found.start, found.solution = found.solution, None
-            if found.start is not None:
-                found.chances[found.start] = 0.0
+        for problem, found in zip(self.problems, self.findings, strict=True):
+            chances = {**found.chances, found.solution: 0.0} if found.solution else found.chances
+            self.record(problem, kernel=found.dependencies, start=found.solution, chances=chances)
         self.basis.reduce(deep_passes=1)
         self._judge_rows()
 
     def _judge_rows(self) -> None:
-        basis, first = self.basis, self.findings[0]
+        basis, first = self.basis, self.problem
         relations, chance, miss = leading_relations(self.embedding, first, self.core)
         self.related, self._bearable = len(relations), math.inf
         if miss is not None:
             self._near_miss(first, miss[0], basis.lengths[miss[1]], miss[1])
         if not self.has_targets:
-            first.solution, first.dependencies = separate(relations)
-            if not self.equations.targets and first.dependencies:
-                first.solution = first.dependencies[0]
-            if first.solution is not None:
-                first.chances[first.solution] = chance
-                first.offer(first.solution)
+            solution, dependencies = separate(relations)
+            if not self.equations.targets and dependencies:
+                solution = dependencies[0]
+            self.record(first, solution=solution, dependencies=tuple(dependencies))
+            if solution is not None:
+                self.witness(first, solution, chance)
             return
-        for found in self.findings:
-            found.solution, found.dependencies, row = None, relations, basis.rank + found.target
+        for problem in self.problems:
+            self.record(problem, solution=None, dependencies=tuple(relations))
+            row = basis.rank + problem.target
             chance = log2_chance(self.rest, basis.lengths[row], self.embedding.cell, False, 0.0)
             if chance < PROMISING:
-                self.judge(found, self.embedding.row(row), basis.lengths[row], row)
+                self.consider(problem, self.embedding.row(row), basis.lengths[row], row)
 
-    def chance(self, vector: Vector, length: float, looks: float = 0.0) -> float:
+    def witness(self, problem: Problem, vector: Vector, chance: float | None) -> None:
+        """Record a vector that may fit."""
+        found = self.findings[problem.target]
+        is_new = vector not in found.witnesses and problem.is_solved_by(vector)
+        self.record(
+            problem,
+            witnesses=found.witnesses | {vector} if is_new else found.witnesses,
+            chances=found.chances if chance is None else {**found.chances, vector: chance},
+        )
+
+    def chance(self, problem: Problem, vector: Vector, length: float, looks: float = 0.0) -> float:
         """log2 of the chance of so short a vector, beside the relations known."""
         length = max(min(length, self.box_length), self.embedding.error_length(vector))
-        return chance_outside(self.rest, length, self.embedding.cell, not self.has_targets, looks)
+        count = chance_outside(self.rest, length, self.embedding.cell, not self.has_targets, looks)
+        return log2_chance_of(problem, vector, count)
 
-    def judge(self, found: Findings, vector: Vector, length: float, row: int | None = None) -> None:
+    def consider(
+        self, problem: Problem, vector: Vector, length: float, row: int | None = None
+    ) -> None:
         """Record a vector of the length 2^length: a target row, or one that enumeration has met."""
-        if not found.fits(vector):
-            self._near_miss(found, vector, length, row)
+        if not problem.fits(vector):
+            self._near_miss(problem, vector, length, row)
             return
-        found.chances[vector] = chance = found.chance_of(vector, self.chance(vector, length))
-        found.offer(vector)
+        chance = self.chance(problem, vector, length)
+        self.witness(problem, vector, chance)
         if chance < SIGNIFICANT:
             if not vector.denominator:
-                found.dependencies = [*found.dependencies, vector]
+                self.record(problem, dependencies=(*self.found.dependencies, vector))
             if vector.denominator or not self.equations.targets:
-                found.solution = vector
+                self.record(problem, solution=vector)
 
-    def _near_miss(self, found: Findings, vector: Vector, length: float, row: int | None) -> None:
+    def _near_miss(self, problem: Problem, vector: Vector, length: float, row: int | None) -> None:
         """For a short vector that misses: note how long it stays short, and its significance."""
         if not vector.denominator:
             return
-        whole, equations, embedding = found.problem.equations, self.equations, self.embedding
-        if row is not None and len(self.findings) == 1:
-            residual = self._residual_length(found, vector)
+        equations, embedding = self.equations, self.embedding
+        if row is not None and len(self.problems) == 1:
+            residual = self._residual_length(problem, vector)
             size = max(length, math.log2(embedding.cell) / 2)
             bearable = size + min(0.0, math.log2(equations.rows / self.basis.rank) / 2) - residual
             self._bearable = max(1.0, bearable) if bearable > 0.5 else math.inf
         # Each bit of weight is another look at the data, and so another chance of an accident.
-        chance = found.chance_of(
-            vector, self.chance(vector, length, math.log2(embedding.total + 2))
-        )
+        chance = self.chance(problem, vector, length, math.log2(embedding.total + 2))
         if chance >= SIGNIFICANT:
             return
-        if self.implied and equations is not whole:  # the unseen rows must not miss by far more
-            misfit, own = found.misfit(vector), self._own_misfit(found, vector)
+        found = self.findings[problem.target]
+        if self.implied and equations is not problem.equations:  # unseen rows must not miss by more
+            misfit, own = problem.misfit(vector), self._own_misfit(problem, vector)
             excess = 0.0 if equations.is_exact else max(0.0, (own.residuals - own.tolerances).max())
             tolerable = np.maximum(misfit.tolerances + excess, own.residuals.max()) + SLACK
             outliers = np.flatnonzero(~misfit.fits & (misfit.residuals > tolerable))
             if len(outliers):
-                found.suspect(outliers)
+                suspects = problem.few_samples(outliers) or found.suspect_rows
+                self.record(problem, suspect_rows=suspects)
                 return
-        found.offer_near(vector, chance)
+        is_best = found.near is None or chance < found.chances[found.near]
+        if is_best and may_be_noisy(problem, vector):
+            self.record(problem, near=vector, chances={**found.chances, vector: chance})

@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactfit.evidence.findings import Findings
+from exactfit.evidence.judge import log2_chance_of
 from exactfit.evidence.significance import PROMISING, SIGNIFICANT, survey
 from exactfit.lattice import triangular
+from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
 from exactfit.routes.reduction.embedding import Embedding
 
 SLACK = 6  # bits by which a residual may pass a level and still be about as large
 
 
-class Leaders(NamedTuple):
+class ShortRows(NamedTuple):
     """The relations with log2 of their chance, and the next row if it is short but misses."""
 
     relations: list[Vector]
@@ -22,7 +23,7 @@ class Leaders(NamedTuple):
     miss: tuple[Vector, int] | None  # the vector and its row
 
 
-def leading_relations(embedding: Embedding, found: Findings, core: int) -> Leaders:
+def leading_relations(embedding: Embedding, problem: Problem, core: int) -> ShortRows:
     """The fewest leading rows that are significant, fit, and include a solution if any do."""
     basis = embedding.basis
     chances, shortest = survey(basis.profile[:core], basis.lengths, embedding.cell)
@@ -33,23 +34,23 @@ def leading_relations(embedding: Embedding, found: Findings, core: int) -> Leade
     for count in np.flatnonzero(chances < PROMISING).tolist():
         row = shortest if count == 1 else count - 1
         last = embedding.row(row)
-        if last.denominator and not found.fits(last):
+        if last.denominator and not problem.fits(last):
             is_next = count == len(relations) + 1
-            return Leaders(relations, chance, (last, row) if is_next else None)
+            return ShortRows(relations, chance, (last, row) if is_next else None)
         if count == 1:
             luck = max(0.0, embedding.error_length(last) - basis.lengths[row])
-            chances[1] = found.chance_of(last, chances[1] + core * luck)
+            chances[1] = log2_chance_of(problem, last, chances[1] + core * luck)
         if chances[count] >= SIGNIFICANT:
             continue
         vectors = [last] if count == 1 else embedding.rows(0, count)
-        if _all_fit(embedding, found, vectors) and not _were_shaped_by_the_data(embedding, count):
+        if _all_fit(embedding, problem, vectors) and not _were_shaped_by_the_data(embedding, count):
             relations, chance = vectors, float(chances[count])
             if any(vector.denominator for vector in vectors):
                 break
-    return Leaders(relations, chance, None)
+    return ShortRows(relations, chance, None)
 
 
-def is_partly_solved(embedding: Embedding, found: Findings) -> bool:
+def is_partly_solved(embedding: Embedding, problem: Problem) -> bool:
     """Whether some leading rows, y among them, match about all the digits, but by accident."""
     basis = embedding.basis
     chances = survey(basis.profile, basis.lengths, embedding.cell)[0]
@@ -58,22 +59,22 @@ def is_partly_solved(embedding: Embedding, found: Findings) -> bool:
             vectors = embedding.rows(0, count) + embedding.rows(basis.rank, basis.rank + 1)
             solution = next((vector for vector in vectors if vector.denominator), None)
             if solution is not None:
-                misfit = found.misfit(solution)
+                misfit = problem.misfit(solution)
                 if (misfit.residuals <= misfit.tolerances + SLACK).all():
                     return True
     return False
 
 
-def _all_fit(embedding: Embedding, found: Findings, vectors: list[Vector]) -> bool:
+def _all_fit(embedding: Embedding, problem: Problem, vectors: list[Vector]) -> bool:
     """A relation among the columns also counts if adding it to a solution goes unnoticed."""
     solutions, basis = [vector for vector in vectors if vector.denominator], embedding.basis
-    if not all(map(found.fits, solutions)):
+    if not all(map(problem.fits, solutions)):
         return False
     if len(basis.rows) == basis.rank + 1:
         solutions = [embedding.row(basis.rank)]
     return all(
-        found.fits(vector)
-        or (solutions and found.fits(solutions[0]) and found.fits(solutions[0].plus(vector)))
+        problem.fits(vector)
+        or (solutions and problem.fits(solutions[0]) and problem.fits(solutions[0].plus(vector)))
         for vector in vectors[::-1]
     )
 

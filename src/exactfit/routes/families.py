@@ -1,25 +1,30 @@
 """Several short relations at once: dependent columns, and the solutions that they relate."""
 
 import heapq
+from collections.abc import Iterator, Sequence
 from operator import mul
 
 from flint import fmpz_mat
 
 from exactfit.evidence.findings import Findings
+from exactfit.model.prior import simplest_first
+from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
+from exactfit.routes.inquiry import Inquiry
 
-_MAX_TIDIED = 40
+_MAX_TIDIED = 40  # relations; FLINT reduces more too slowly
+_STEPS = 24  # the shortest relations, by which a family is walked
+# Visits outside the bounds that a walk allows itself: at first, over the length, and for each find.
+_PATIENCE, _PATIENCE_ENTRIES, _REWARD = 40, 2000, 20
 
 
 def separate(relations: list[Vector]) -> tuple[Vector | None, list[Vector]]:
     """From relations among X and y, a solution with a small denominator, and those within X."""
-    solutions = sorted(
-        (vector for vector in relations if vector.denominator), key=Vector.complexity
-    )
+    solutions = simplest_first(vector for vector in relations if vector.denominator)
     dependencies = [vector for vector in relations if not vector.denominator]
     if len(solutions) > 1 and len(relations) <= _MAX_TIDIED:
         # A heavy denominator leaves it in one row alone, at its least.
-        weight = max(vector.complexity()[1] + vector.denominator**2 for vector in relations) << 50
+        weight = max(vector.square + vector.denominator**2 for vector in relations) << 50
         rows = fmpz_mat([[*vector.numerators, weight * vector.denominator] for vector in relations])
         reduced = [[*map(int, row)] for row in rows.lll().tolist()]
         relations = [Vector.of(row[:-1], row[-1] // weight) for row in reduced]
@@ -28,23 +33,33 @@ def separate(relations: list[Vector]) -> tuple[Vector | None, list[Vector]]:
     for numerators, q in solutions[1:]:
         pairs = zip(solutions[0].numerators, numerators, strict=True)
         dependencies.append(Vector.of([q * a - solutions[0].denominator * b for a, b in pairs], 0))
-    return (solutions[0] if solutions else None), sorted(dependencies, key=Vector.complexity)
+    return (solutions[0] if solutions else None), simplest_first(dependencies)
 
 
-def family(findings: Findings, start: Vector, dependencies: list[Vector]) -> list[Vector]:
+def propose(inquiry: Inquiry) -> Iterator[Findings]:
+    """The vectors that the relations among the columns lead to, from a solution or a near one."""
+    problem, found = inquiry.problem, inquiry.found
+    start = found.solution or found.start
+    if found.near is not None and found.dependencies and not found.witnesses:
+        yield Findings(near_family=tuple(_family(problem, found.near, found.dependencies)))
+    elif start is not None and (found.dependencies or found.solution not in found.witnesses):
+        relations = found.dependencies or found.kernel
+        yield Findings(witnesses=frozenset(_family(problem, start, relations)))
+
+
+def _family(problem: Problem, start: Vector, dependencies: Sequence[Vector]) -> list[Vector]:
     """Allowed vectors that differ from `start` by dependencies, met from the shortest outwards."""
-    problem = findings.problem
-    wanted, q = max(2, problem.max_candidates), problem.allowed.denominator or start.denominator
-    steps = [vector.numerators for vector in dependencies[: max(24, wanted)]]
+    wanted, q = max(2, problem.max_candidates), problem.prior.denominator or start.denominator
+    steps = [vector.numerators for vector in dependencies[: max(_STEPS, wanted)]]
     first = tuple(value * q // start.denominator for value in start.numerators)
     frontier, seen, members = [(0, first)], {first}, list[Vector]()
-    patience = 40 + 2000 // len(first)  # for vectors that lie outside the bounds
+    patience = _PATIENCE + _PATIENCE_ENTRIES // len(first)
     while frontier and patience and len(members) <= wanted:
         patience -= 1
         point = heapq.heappop(frontier)[1]
-        if problem.allowed.admits(vector := Vector.of(point, q)):
+        if problem.prior.admits(vector := Vector.of(point, q)):
             members.append(vector)
-            patience += 20
+            patience += _REWARD
         for step in steps:
             for sign in (1, -1):
                 neighbour = tuple(a + sign * b for a, b in zip(point, step, strict=True))

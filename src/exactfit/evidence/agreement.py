@@ -1,0 +1,30 @@
+"""How closely a vector matches the rows, as a `Fit` reports it."""
+
+from decimal import Decimal
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from exactfit.model.problem import Problem
+from exactfit.model.vector import Vector
+from exactfit.numbers.logarithms import DIGITS_PER_BIT
+from exactfit.numbers.printing import rough
+
+
+class Agreement(NamedTuple):
+    residual: Decimal | None = None
+    row_digits: tuple[float, ...] = ()
+
+
+def agreement(problem: Problem, vector: Vector) -> Agreement:
+    misfit, samples = problem.misfit(vector), problem.samples
+    residuals, sizes = misfit.residuals, misfit.sizes
+    worst = int(residuals.argmax())
+    largest = abs(Fraction(misfit.mantissas[worst])) * Fraction(2) ** int(misfit.exponents[worst])
+    if len(residuals) > samples:
+        residuals, sizes = (part.reshape(2, samples).max(axis=0) for part in (residuals, sizes))
+    digits = np.where(
+        residuals > -np.inf, np.maximum(sizes - residuals, 0) * DIGITS_PER_BIT, np.inf
+    )
+    return Agreement(rough(largest / (vector.denominator or 1)), tuple(digits.round(1).tolist()))

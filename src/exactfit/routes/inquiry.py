@@ -1,0 +1,38 @@
+"""What a route is given: the problem, the effort, and what the routes before it have found."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeAlias
+
+from exactfit.evidence.findings import Findings
+from exactfit.model.equations import Equations
+from exactfit.model.problem import Problem
+from exactfit.runtime.effort import Effort
+
+
+class Inquiry(NamedTuple):
+    """`problems` has an entry for each target, and `findings` likewise.
+
+    The deep search may take `depth` nominal seconds; None leaves it a few times the work of the
+    plain search. If it `is_endless`, it goes on until the time limit instead.
+    """
+
+    problems: tuple[Problem, ...]
+    findings: tuple[Findings, ...]
+    effort: Effort
+    depth: float | None = None
+    is_endless: bool = False
+
+    @property
+    def problem(self) -> Problem:
+        return self.problems[0]
+
+    @property
+    def found(self) -> Findings:
+        return self.findings[0]
+
+    @property
+    def equations(self) -> Equations:
+        return self.problems[0].equations
+
+
+Proposer: TypeAlias = Callable[[Inquiry], Iterable[Findings]]

@@ -1,0 +1,75 @@
+"""Each route has a problem that needs it, so that none can stop working unnoticed."""
+
+import math
+
+import numpy as np
+import pytest
+
+from exactfit import solve
+from exactfit.paper.instances import decimal_instance, float_instance, integer_instance
+from exactfit.routes import table
+
+BOX = {"denominator": 1, "bounds": (-100, 100)}
+
+
+def finds(instance, **options):
+    return lambda: solve(instance.X, instance.y, **options).coef == instance.coef
+
+
+def gives(status, *data, **options):
+    return lambda: solve(*data, **options).status == status
+
+
+def one_sided_bounds():
+    X = [[x - 2**257 for x in integer_instance(30, 1, 258).X[0]]]
+    b = np.random.default_rng(0).integers(0, 201, 30).tolist()
+    return solve(X, [sum(map(int.__mul__, X[0], b))], denominator=1, bounds=(0, None)).coef
+
+
+def hidden_noise():
+    instances = (float_instance(4, 3, noise=2.0**-22, seed=seed) for seed in range(20))
+    return all(solve(each.X, each.y).coef == each.coef for each in instances)
+
+
+def corrupt_row():
+    instance = float_instance(12, 8, gaussian=True)
+    return solve(instance.X, instance.y + np.eye(8)[3]).suspect_rows == (3,)
+
+
+def dependent_columns():
+    return len(solve(np.log([[2, 3, 6]]), np.log([72]), max_candidates=5).candidates) == 5
+
+
+# The route, a check that needs it, and any other routes that could stand in for it.
+NEEDS = {
+    "empty box": (gives("none", np.ones((1, 900)), [1.5], denominator=1, bounds=(0.2, 0.4)),),
+    "rounding": (finds(float_instance(20, 30)), "lattice", "averaging"),
+    "exact algebra": (gives("unique", [[2, 1], [1, 3]], [3, 4]),),
+    "elimination": (finds(float_instance(120, 100, gaussian=True)), "lattice"),
+    "lattice": (finds(decimal_instance(10, 1, 60)),),
+    "other frames": (one_sided_bounds, "deepening", "proofs"),
+    "small steps": (hidden_noise, "deepening"),
+    "averaging": (finds(float_instance(8, 900, noise=0.05, gaussian=True)), "rounding"),
+    "witnesses": (lambda: solve([["3.14", "2.72"]], ["-0.36"]).candidates,),
+    "corrupt rows": (corrupt_row,),
+    "deepening": (finds(integer_instance(70, 1, 600)),),
+    "proofs": (gives("unique", [[math.pi, math.e]], [math.pi + math.e], **BOX),),
+    "inconsistency": (gives("none", [[2, 4, 6]], [3], denominator=1),),
+    "families": (dependent_columns,),
+}
+
+
+def test_every_route_has_a_check():
+    assert [route.name for route in table.routes()] == list(NEEDS)
+
+
+@pytest.mark.parametrize("name", NEEDS)
+def test_a_route_does_what_no_other_does(name, monkeypatch):
+    (check, *stand_ins), routes = NEEDS[name], table.routes
+
+    def holds_without(names):
+        monkeypatch.setattr(table, "routes", lambda: [r for r in routes() if r.name not in names])
+        return bool(check())
+
+    assert holds_without(stand_ins)
+    assert not holds_without([name, *stand_ins])
