@@ -12,9 +12,9 @@ from exactfit.lattice.limbs import Exponents
 from exactfit.numbers.matrix import Floats
 from exactfit.runtime.effort import Effort
 
-_SLICE = 4_000_000  # nodes between checks of the deadline
-_BATCH = 512
+_BATCH = 512  # points between turns of the caller
 _SHARES = 4  # fixed, so that the order of the points does not depend on the threads
+_SHARED_SIZE, _SHARED_NODES = 24, 2e5  # a smaller walk (under 2 ms) is not worth threads
 
 
 @dataclass
@@ -52,7 +52,8 @@ class Ball:
                 yield np.zeros((1, self.rank))
             return
         limits = np.full(size, self.square) if bounds is None else bounds
-        shares = _SHARES if size > 24 and min(nodes, self.expected_nodes()) > 2e5 else 1
+        is_long = size > _SHARED_SIZE and min(nodes, self.expected_nodes()) > _SHARED_NODES
+        shares = _SHARES if is_long else 1
         walks = [
             enumeration.start_walk(self.mu, self.lengths, 0, size, self.target, share, shares)
             for share in range(shares)
@@ -64,7 +65,7 @@ class Ball:
             return points, finished, int(walk[3][enumeration.NODES]) - before
 
         while walks and nodes > 0:
-            stride = int(min(_SLICE, nodes / len(walks) + 1))
+            stride = int(min(enumeration.SLICE, nodes / len(walks) + 1))
             batches, finished, visited = zip(*effort.map(step, walks), strict=True)
             walks = [walk for walk, done in zip(walks, finished, strict=True) if not done]
             nodes -= sum(visited)
@@ -125,6 +126,7 @@ def pruned_bounds(region: Ball, nodes: float) -> Floats:
         gains = np.minimum(np.log(lengths / (2 * math.pi * variance)) / 2, 1.0)
         return 2 * (math.log(nodes) - 2 + np.cumsum(gains))
 
+    # A typical vector's squared length is chi-squared: mean `depth`, deviation sqrt(2 depth).
     variance = region.square / len(lengths)
     for _ in range(400):
         if (limits(variance) >= depth - np.sqrt(2 * depth)).all():

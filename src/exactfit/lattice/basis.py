@@ -2,23 +2,28 @@
 
 import itertools
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
-from exactfit.lattice import bit_planes, feeding, limbs, lll, triangular
-from exactfit.lattice.bkz import improve_row
-from exactfit.lattice.enumeration import NODE_WORK
+from exactfit.lattice import bit_planes, bkz, feeding, limbs, lll, triangular
+from exactfit.lattice.bkz import Strength
 from exactfit.lattice.limbs import Exponents, Limbs
 from exactfit.numbers.matrix import Floats
 from exactfit.runtime.compiling import BitPlanes
 from exactfit.runtime.effort import Effort, Result
 from exactfit.runtime.simd import padded
 
+Window: TypeAlias = tuple[int, int]  # its first row, and the one past its last
+
 WINDOW = 128  # the most rows that one LLL takes; a larger basis is reduced in windows
 _MAX_ROUNDS = 2000
-_SWAP_WORK, _FLOP_WORK, _CALL_WORK = 6e-10, 4e-11, 3e-5
-_STEEP = 36  # a fall that leaves float64 little room
+_FLOP_WORK, _CALL_WORK = 4e-11, 3e-5  # nominal seconds
+# The rest are empirical. At these falls, in bits, feeding turns to strong LLL, adds deep
+# insertions, and waits for the reduction to catch up, since float64 has little room left.
+_STRONG_FALL, _DEEP_FALL, _STEEP_FALL = 14, 24, 36
 _FEW_SWAPS = 0.8  # per row and window size: after a round with fewer, feeding pays better
+_SCRAMBLED_ROWS, _SCRAMBLED_SHARE = 48, 0.15  # mixed together, and how densely
 
 
 class OutOfPrecision(Exception):
@@ -48,7 +53,7 @@ class Basis:
         effort: Effort,
     ) -> None:
         """Begin with the small whole numbers U = `start`; `positions` leave at most 36 bits."""
-        self.rank, self._turns = start.shape[1], 0
+        self.rank, self._rounds = start.shape[1], 0
         self.planes, self.positions, self.weights, self.effort = digits, positions, weights, effort
         rows = np.zeros((len(start), 1, padded(len(weights))))
         rows[:, 0, : self.rank] = start
@@ -91,13 +96,13 @@ class Basis:
         self._set(limbs.stack([active, passive]) if len(passive) else active)
         self.effort.spend(
             _CALL_WORK
-            + history[:, feeding.SWAPS].sum() * (size + 16) * _SWAP_WORK
+            + bkz.swap_work(history[:, feeding.SWAPS].sum(), size)
             + len(history) * 3 * _FLOP_WORK * self.rows.size * rank
         )
         if smooth and size == rank:
             self.profile, self.fall = profile, triangular.segments(profile)[1]
         else:
-            self.reduce(0.9, settle=False)
+            self.reduce(lll.WEAK, settle=False)
             history[-1] = self._summary(history[-1, feeding.BITS])
         return history
 
@@ -107,22 +112,18 @@ class Basis:
         digits = bit_planes.read(self.planes, self.positions, bits, False)
         self._set(limbs.append_digits(self.rows, digits, bits, self.rank, self.rank))
         # Weak reduction is quicker, but steepens the profile, which leaves less room for a step.
-        self.reduce(0.9 if self.fall < 14 else 0.99, 2 * (self.fall > 24), settle=False)
+        delta = lll.WEAK if self.fall < _STRONG_FALL else lll.STRONG
+        self.reduce(delta, deep_passes=2 * (self.fall > _DEEP_FALL), settle=False)
         before = np.inf
-        while _STEEP < self.fall < before - 0.05:  # feeding has outrun the reduction
+        while _STEEP_FALL < self.fall < before - 0.05:  # feeding has outrun the reduction
             before = self.fall
             for _ in range(4):
-                self.reduce(0.99, 2, settle=False)
+                self.reduce(deep_passes=2, settle=False)
         return np.array([self._summary(bits.max())])
 
     def _summary(self, bits: float) -> list[float]:
-        lengths, rank = self.lengths, self.rank
-        return [
-            bits,
-            0,
-            self.profile.sum(),
-            lengths[rank:].max() if len(lengths) > rank else lengths.min(),
-        ]
+        targets = self.lengths[self.rank :]
+        return [bits, 0, self.profile.sum(), targets.max() if len(targets) else self.lengths.min()]
 
     def reweigh(self, weights: Floats) -> None:
         """Change the weights of the columns."""
@@ -134,9 +135,10 @@ class Basis:
         random = np.random.default_rng(seed)
         mixing = np.eye(len(self.rows))
         for start, stop in itertools.pairwise(triangular.segments(self.profile)[0].tolist()):
-            for low in range(start, stop, 48):
-                size = min(48, stop - low)
-                steps = random.integers(-1, 2, (size, size)) * (random.random((size, size)) < 0.15)
+            for low in range(start, stop, _SCRAMBLED_ROWS):
+                size = min(_SCRAMBLED_ROWS, stop - low)
+                steps = random.integers(-1, 2, (size, size))
+                steps *= random.random((size, size)) < _SCRAMBLED_SHARE
                 block = np.eye(size) + np.triu(steps, 1)
                 mixing[low : low + size, low : low + size] = random.permutation(block)
         self._set(limbs.multiply(mixing, self.rows))
@@ -166,17 +168,17 @@ class Basis:
                 raise OutOfPrecision
             self._set(self._apply_triangular(transform))
             shrinkage = before - self.lengths
-            blurred = before[:rank] - self.profile > 42
-            is_rough = shrinkage.max() >= 40 or (shrinkage[:rank][blurred] > 2).any()
-            if not is_rough or shrinkage.sum() < 1:
+            blurred = before[:rank] - self.profile > feeding.RESOLVED_BITS
+            is_rough = shrinkage.max() >= feeding.RESOLVED_BITS - 2
+            if not (is_rough or (shrinkage[:rank][blurred] > 2).any()) or shrinkage.sum() < 1:
                 return lower, exponents
             lower = self.factor()
 
     def _apply_triangular(self, transform: Floats) -> Limbs:
         rank, rows, exponents = self.rank, self.rows, self.exponents
 
-        def apply(span: tuple[int, int]) -> Limbs:
-            start, stop = span
+        def apply(window: Window) -> Limbs:
+            start, stop = window
             inner = min(stop, rank)
             factors = np.ascontiguousarray(transform[start:stop, :inner])
             own = rows[start:stop] if start >= rank else np.empty((stop - start, 0, rows.shape[2]))
@@ -185,87 +187,84 @@ class Basis:
             )
 
         cuts = sorted({*range(0, rank, WINDOW), rank, len(rows)})
-        spans = list(itertools.pairwise(cuts))[::-1]  # the costliest first
-        return limbs.stack(self._map(apply, spans)[::-1])
+        windows = list(itertools.pairwise(cuts))[::-1]  # the costliest first
+        return limbs.stack(self._map(apply, windows)[::-1])
 
-    def _map(
-        self, job: Callable[[tuple[int, int]], Result], spans: list[tuple[int, int]]
-    ) -> list[Result]:
+    def _map(self, job: Callable[[Window], Result], windows: list[Window]) -> list[Result]:
         """Threads pay only for the long jobs of a large basis."""
-        return self.effort.map(job, spans) if self.rank > WINDOW else [*map(job, spans)]
+        return self.effort.map(job, windows) if self.rank > WINDOW else [*map(job, windows)]
 
     def reduce(
-        self, delta: float = 0.99, deep_passes: int = 0, block_size: int = 0, settle: bool = True
+        self,
+        delta: float = lll.STRONG,
+        deep_passes: int = 0,
+        block_size: int = 0,
+        settle: bool = True,
     ) -> None:
         """LLL-reduce, with passes of deep insertions and a BKZ tour of `block_size` if asked.
 
         Above WINDOW rows this works on windows that overlap from one round to the next. Unless it
         must `settle`, it ends once a round gains little.
         """
-        rank, quiet = self.rank, 0
-        self.is_settled = settle or rank <= WINDOW
-        window = min(rank, WINDOW)
-        lower = self.factor()
-        for turn in range(_MAX_ROUNDS):
-            cuts, self.fall = triangular.segments(self.profile)
-            whole = len(cuts) == 2 and window == rank
-            exponents = self.exponents
-            done = quiet >= (2 if settle and window < rank else 1)
-            if turn or not whole:
-                lower, exponents = self._size_reduce(lower)
-                cuts, self.fall = triangular.segments(self.profile)
-            if done:
+        self.is_settled = settle or self.rank <= WINDOW
+        width, calm_rounds = min(self.rank, WINDOW), 0
+        lower, exponents = self.factor(), self.exponents
+        if len(self._segments()) > 2 or width < self.rank:  # a single block size-reduces itself
+            lower, exponents = self._size_reduce(lower)
+        for count in range(_MAX_ROUNDS):
+            # 1. Choose windows. One round covers all neighbouring rows if they fit one, else two.
+            windows = _windows(self._segments(), width, self._rounds)
+            cover = 1 if width == self.rank else 2
+            self._rounds += 1
+
+            # 2. Reduce each in floats, and apply the transforms to the exact rows.
+            passes = 0 if settle and count >= 2 else deep_passes
+            strength = Strength(delta, passes, block_size if count < cover else 0)
+            swaps, health = self._reduce_windows(lower, exponents, windows, strength)
+            if health == lll.SOUND and len(windows) == 1 and self._is_as_predicted():
+                self._segments()
                 return
-            windows = _windows(cuts.tolist(), window, self._turns)
-            self._turns += 1
-            touring = block_size if turn < (1 if window == rank else 2) else 0
-            swaps, health = self._round(lower, exponents, windows, (delta, deep_passes, touring))
+
+            # 3. Factor the exact rows afresh, and size-reduce across the windows.
+            lower, exponents = self._size_reduce(self.factor())
+
+            # 4. Narrow the windows if floats failed. Stop once nothing more is to be gained.
             if health == lll.BROKEN:
-                window = max(2, window // 2)
+                width = max(2, width // 2)
             elif health == lll.SOUND:
-                deep_passes = 0 if turn and settle else deep_passes
-                if whole and len(self.rows) == rank and self._is_as_predicted():
-                    self.fall = triangular.segments(self.profile)[1]
+                few = 0 if settle else _FEW_SWAPS * self.rank * width
+                calm_rounds = calm_rounds + 1 if cover == 1 or swaps <= few else 0
+                if calm_rounds >= (cover if settle else 1):
+                    self._segments()
                     return
-                enough = 0 if settle else _FEW_SWAPS * rank * window
-                quiet = quiet + 1 if window == rank or swaps <= enough else 0
-            lower = self.factor()
         raise OutOfPrecision
 
-    def _is_as_predicted(self) -> bool:
-        """Whether the exact rows bear out the floats: none is longer than the profile allows."""
-        return bool(self.lengths.max() < self.profile.max() + 4)
+    def _segments(self) -> list[int]:
+        """The cuts that no swap can cross, with `fall` brought up to date."""
+        cuts, self.fall = triangular.segments(self.profile)
+        return [*cuts.tolist()]
 
-    def _round(
-        self,
-        lower: Floats,
-        exponents: Exponents,
-        windows: list[tuple[int, int]],
-        strength: tuple[float, int, int],
+    def _is_as_predicted(self) -> bool:
+        """Whether the exact rows bear out the floats, and no target row awaits size reduction."""
+        longest = self.profile.max() + feeding.LONGEST_ROW
+        return len(self.rows) == self.rank and bool(self.lengths.max() < longest)
+
+    def _reduce_windows(
+        self, lower: Floats, exponents: Exponents, windows: list[Window], strength: Strength
     ) -> tuple[int, int]:
         """Reduce disjoint windows side by side. Returns the swaps and the worst health."""
-        delta, deep_passes, block_size = strength
         profile = self.profile.copy()
 
-        def reduce_window(window: tuple[int, int]) -> tuple[Limbs, int, float, int]:
+        def reduce_window(window: Window) -> tuple[Limbs, int, float, int]:
             start, stop = window
             rows = self.rows[start:stop]
             if stop - start == 1:
                 return rows, 0, 0.0, lll.SOUND
-            table, lengths = lll.open_block(lower, exponents, start, stop)
-            swaps, health = lll.reduce_block(table, lengths, delta, deep_passes)
-            nodes = 0
-            for first in range(stop - start - 1 if block_size else 0):
-                if health == lll.SOUND:
-                    self.effort.check()
-                    more, visited, health = improve_row(table, lengths, first, block_size)
-                    swaps, nodes = swaps + more, nodes + visited
-            transform, finite = lll.transform(table)
-            if health == lll.BROKEN or not finite:
+            done = bkz.reduce(lower, exponents, start, stop, strength, self.effort)
+            if done.health == lll.BROKEN:
                 return rows, 0, 0.0, lll.BROKEN
-            profile[start:stop] = np.log2(lengths) / 2 + self.profile[start]
-            work = swaps * (stop - start + 16) * _SWAP_WORK + nodes * NODE_WORK
-            return limbs.multiply(transform, rows), swaps, work, health
+            profile[start:stop] = np.log2(done.lengths) / 2 + self.profile[start]
+            return limbs.multiply(done.transform, rows), done.swaps, done.work, done.health
 
         parts, swaps, work, healths = zip(*self._map(reduce_window, windows), strict=True)
         targets = [self.rows[self.rank :]] if len(self.rows) > self.rank else []
@@ -275,11 +274,11 @@ class Basis:
         return sum(swaps), max(healths)
 
 
-def _windows(cuts: list[int], window: int, turn: int) -> list[tuple[int, int]]:
-    """Even windows of at most this size inside each segment, shifted by half on odd turns."""
+def _windows(cuts: list[int], width: int, count: int) -> list[Window]:
+    """Even windows of at most this width inside each segment, shifted by half on odd counts."""
     edges = []
     for start, stop in itertools.pairwise(cuts):
-        halves = 2 * -((start - stop) // window)
-        inner = range(2 - turn % 2, halves, 2) if halves > 2 else ()
+        halves = 2 * -((start - stop) // width)
+        inner = range(2 - count % 2, halves, 2) if halves > 2 else ()
         edges += [start, *(start + (stop - start) * k // halves for k in inner)]
     return list(itertools.pairwise(sorted({*edges, cuts[-1]})))

@@ -9,16 +9,11 @@ import numpy as np
 
 from exactfit.lattice.limbs import Exponents
 from exactfit.numbers.matrix import Floats, Integers
-from exactfit.runtime.compiling import (
-    BitPlanes,
-    Grid,
-    kernel,
-    subroutine,
-)
+from exactfit.runtime.compiling import BitPlanes, Grid, kernel, subroutine
 
 
 def from_integers(integers: Integers) -> tuple[BitPlanes, Exponents]:
-    """A planes, and the bit length of each column's largest entry."""
+    """The planes, and the bit length of each column's largest entry."""
     columns = integers.T.tolist()
     tops = [max(max(column), -min(column)).bit_length() for column in columns]
     size = max(tops) // 8 + 1

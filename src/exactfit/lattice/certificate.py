@@ -1,16 +1,30 @@
-"""Rigorous bounds on an exact basis from its float factor. docs/verdicts.md has the proofs."""
+"""Floats that bound exact lengths from below, so that a walk over them misses no point.
+
+Rows are factored as they are, and the factor is checked afterwards; docs/verdicts.md has the
+proofs. A quadratic form has no rows. Rounding its Gram matrix G, factoring that and walking the
+factor change the value at x by less than ``margin(size) * (sum(G[i, i] * x[i]**2) + reach)``, where
+`reach` is the walk's distance of x = 0. So a diagonal lowered by the margin gives lower bounds.
+
+Rows do not go by way of G, which squares their condition number: measured on 50 rows, the margin
+fails from a condition of 2^20, and `certify` from 2^35.
+"""
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.linalg import lapack
 
 from exactfit.lattice import triangular
-from exactfit.lattice.basis import Basis
 from exactfit.numbers.matrix import Floats
+from exactfit.runtime.compiling import Grid, kernel
+from exactfit.runtime.simd import LANES, add_product, load, padded, splat, store
 
-_MAX_DEFECT = 0.02
+if TYPE_CHECKING:  # a search of forms need not load the kernels of feeding
+    from exactfit.lattice.basis import Basis
+
+_MAX_DEFECT = 0.02  # so that a ball is stretched by at most 8%
 
 
 def _norm(matrix: Floats) -> float:
@@ -57,7 +71,7 @@ class Certificate:
         return np.log2(np.abs(self.lower.diagonal()) / self.stretch) + self.exponents - 1e-9
 
 
-def certificate(basis: Basis, target: int | None = None) -> Certificate | None:
+def certificate(basis: "Basis", target: int | None = None) -> Certificate | None:
     """A certificate for the basis as it stands, if it is reduced well enough to have one."""
     chosen = [*range(basis.rank), *([] if target is None else [basis.rank + target])]
     cut = basis.exponents[chosen]  # the floats lack what lies below 2^cut in each column
@@ -74,3 +88,46 @@ def certificate(basis: Basis, target: int | None = None) -> Certificate | None:
     lower, _ = triangular.factor(rows, np.zeros(size, np.int64), np.zeros(size), rows[:0])
     checked = certify(rows, lower)
     return None if checked is None else Certificate(lower, exponents, 1 + 4 * checked[1])
+
+
+@kernel
+def margin(size: int) -> float:
+    """Eight roundoffs for each of the size^2 terms of the form."""
+    return (size + 4) ** 2 * 2.0**-50
+
+
+@kernel
+def factor_form(gram: Grid, size: int, shift: float) -> tuple[Floats, Floats, Floats, bool]:
+    """The walk's mu, lengths and target for ``x G x + 2 h x``, and whether G is positive definite.
+
+    `gram` holds ``[G | h]``, padded to whole vectors, and is overwritten. G's diagonal is first
+    multiplied by ``1 + shift``. O(size^3).
+    """
+    lengths, target, width = np.empty(size), np.empty(size), padded(size + 1)
+    for k in range(size):
+        gram[k, k] *= 1 + shift
+    for k in range(size):
+        row = np.uintp(k)
+        if not gram[row, row] > 0:
+            return gram, lengths, target, False
+        lengths[row], inverse = gram[row, row], 1 / gram[row, row]
+        target[row] = gram[row, np.uintp(size)] * inverse
+        for i in range(k + 1, size):
+            factor = splat(-gram[row, np.uintp(i)] * inverse)
+            for column in range(i & -LANES, width, LANES):
+                rest = add_product(load(gram, i, column), factor, load(gram, k, column))
+                store(gram, i, column, rest)
+    for k in range(size):
+        inverse = 1 / lengths[k]
+        for i in range(k + 1, size):
+            gram[np.uintp(i), np.uintp(k)] = gram[np.uintp(k), np.uintp(i)] * inverse
+    return gram, lengths, target, True
+
+
+def factored(unit: Floats, shift: float) -> tuple[Floats, Floats, Floats, bool]:
+    """`factor_form` for the rows ``[G | h]``, with mu as a unit triangle."""
+    size = len(unit)
+    gram = np.zeros((size, padded(size + 1)))
+    gram[:, : size + 1] = unit
+    mu, lengths, target, definite = factor_form(gram, size, shift)
+    return np.tril(mu[:, :size], -1) + np.eye(size), lengths, target, definite

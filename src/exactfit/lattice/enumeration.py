@@ -20,7 +20,8 @@ POINT, _CENTRE, _STRIDE, DISTANCE, _LENGTH = range(5)
 # The counters: one for each level (how far up its cached sums are stale), then these.
 _LEVEL, NODES, _SYMMETRIC, _SPLIT, _TURN, _SHARES = range(-6, 0)
 FINISHED, FOUND, PAUSED = range(3)
-NODE_WORK = 8e-9
+NODE_WORK = 8e-9  # nominal seconds a node
+SLICE = 4_000_000  # nodes between looks at the clock: 0.03 nominal seconds
 
 
 @kernel
@@ -127,7 +128,8 @@ def collect(walk: Walk, bounds: Line, node_limit: int, most: int) -> tuple[Float
     return points[:count], outcome == FINISHED
 
 
-def log2_ball(dimension: int) -> float:
+@kernel
+def log2_ball(dimension: float) -> float:
     """log2 of the volume of the unit ball."""
     return (dimension / 2 * math.log(math.pi) - math.lgamma(dimension / 2 + 1)) / math.log(2)
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from exactfit.lattice.limbs import Exponents
 from exactfit.numbers.matrix import Floats
-from exactfit.runtime.compiling import Grid, Line, kernel, subroutine
+from exactfit.runtime.compiling import Grid, kernel, subroutine
 from exactfit.runtime.simd import (
     LANES,
     add_product,
@@ -27,13 +27,14 @@ from exactfit.runtime.simd import (
 
 # The health of a transform. STRAINED: exact, but so large that mu has lost its precision.
 SOUND, STRAINED, BROKEN = 0, 1, 2
-_STRAIN_LIMIT, _EXACT_LIMIT = 2.0**38, 2.0**51
+_STRAIN_LIMIT, _EXACT_LIMIT = 2.0**38, 2.0**51  # at the first, mu has 15 of its 53 bits left
+WEAK, STRONG = 0.9, 0.99  # Lovász's delta: while more digits are to come, and for a last reduction
 _LAZY_MU = 3.0  # size reduction costs more than a swap, so it waits for coefficients this large
 _MAX_SWAPS = 3_000_000  # about a fifth of a second, after which the caller gets a turn
 
 
-@kernel
-def open_block(lower: Grid, exponents: Exponents, start: int, stop: int) -> tuple[Floats, Floats]:
+@subroutine
+def _open_block(lower: Grid, exponents: Exponents, start: int, stop: int) -> tuple[Floats, Floats]:
     """The block of rows `start` to `stop` of ``2^exponents * lower``, in units of its first."""
     size = stop - start
     width = padded(size)
@@ -51,15 +52,15 @@ def open_block(lower: Grid, exponents: Exponents, start: int, stop: int) -> tupl
 
 
 @kernel
-def transform(table: Grid) -> tuple[Floats, bool]:
-    """The transform that a block has recorded, and whether it is free of NaN."""
+def transform(table: Grid, health: int) -> tuple[Floats, int]:
+    """The transform that a block has recorded, and its health, which NaN breaks."""
     size = len(table)
     result, width, finite = np.empty((size, size)), np.uintp(padded(size)), True
     for i in range(size):
         for j in range(size):
             result[i, j] = table[i, width + np.uintp(j)]
             finite &= abs(result[i, j]) <= _EXACT_LIMIT
-    return result, finite
+    return result, health if finite else BROKEN
 
 
 @subroutine
@@ -153,11 +154,15 @@ def _best_place(table: Floats, lengths: Floats, k: int, delta: float) -> int:
 
 
 @kernel
-def reduce_block(table: Grid, lengths: Line, delta: float, deep_passes: int) -> tuple[int, int]:
-    """LLL, up to `deep_passes` passes of deep insertions, and size reduction; as `sweep`.
+def reduce(
+    lower: Grid, exponents: Exponents, start: int, stop: int, delta: float, deep_passes: int
+) -> tuple[Floats, Floats, int, int]:
+    """LLL, up to `deep_passes` passes of deep insertions, and size reduction, on these rows.
 
+    Returns the block's table and lengths, the swaps and the health.
     Insertions that lower the potential (Fontein, Schneider and Wagner) keep the time polynomial.
     """
+    table, lengths = _open_block(lower, exponents, start, stop)
     size = len(lengths)
     swaps, health = sweep(table, lengths, np.int64(1), size, delta)
     for remaining in range(deep_passes, -1, -1):
@@ -172,4 +177,4 @@ def reduce_block(table: Grid, lengths: Line, delta: float, deep_passes: int) -> 
                 swaps, health = swaps + k - place + more, max(health, after)
         if swaps == before:
             break
-    return swaps, health
+    return table, lengths, swaps, health

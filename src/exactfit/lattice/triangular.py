@@ -23,7 +23,8 @@ from exactfit.runtime.simd import (
     store,
 )
 
-_LEAF = 64
+_LEAF = 64  # rows that Babai's rule takes whole; empirical
+_RISE, _CLIFF = 16, 200  # bits of rise: worth a cut if it lasts; too much for a block's squares
 
 
 @subroutine
@@ -110,7 +111,7 @@ def segments(profile: Line) -> tuple[Exponents, float]:
     cuts, count = np.zeros(size + 1, np.int64), 1
     lowest, highest, fall = profile[0], profile[0], 0.0
     for k in range(1, size):
-        if lowest_after[k] > max(highest, lowest + 16) or profile[k] > lowest + 200:
+        if lowest_after[k] > max(highest, lowest + _RISE) or profile[k] > lowest + _CLIFF:
             cuts[count], count = k, count + 1
             lowest = highest = profile[k]
         lowest, highest = min(lowest, profile[k]), max(highest, profile[k])

@@ -8,19 +8,20 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import fmpz_mat
 from scipy.linalg import lapack
 
 from exactfit.errors import InputError
-from exactfit.lattice.closest.form import Form, factored, solve_exactly, to_flint, whole
-from exactfit.lattice.closest.kernels import ASYMMETRY, margin
+from exactfit.lattice.certificate import factored, margin
+from exactfit.lattice.closest.form import ASYMMETRY, scaled
+from exactfit.lattice.integers import schur_complement, to_array, to_flint, whole
 from exactfit.numbers.convert import as_matrix
 from exactfit.numbers.face_value import is_written, stacked_parts, whole_matrix
 from exactfit.numbers.matrix import Floats, Integers, Matrix
 
-_EXACT_ROWS, _LARGEST_EXACT_ROWS = 64, 250
-_WEIGHT_BITS, _EXACT_WEIGHT_BITS = 100, 2000
-_ROUGHEST = 1e-6
+# An exact inverse takes about the fourth power of the rows. It is always taken up to the first
+# count, and up to the second if floats would leave costs with a relative error above _ROUGHEST.
+_EXACT_ROWS, _LARGEST_EXACT_ROWS, _ROUGHEST = 64, 250, 1e-6
+_WEIGHT_BITS, _EXACT_WEIGHT_BITS = 100, 2000  # kept of a weight; the most for a common multiple
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,7 @@ class Covariance:
         refusal = InputError(f"{name} is not positive definite")
         if (integers**2 > 4 * np.outer(variances, variances)).any():
             raise refusal
-        bordered = np.zeros((len(integers) + 1,) * 2, object)
-        bordered[:-1, :-1] = integers
-        unit, exponents = Form.of(bordered).scaled
+        unit, exponents = scaled(np.column_stack([integers, 0 * variances]))
         if not factored(unit, -margin(len(unit)))[3]:
             if not factored(unit, margin(len(unit)))[3]:
                 raise refusal
@@ -57,12 +56,14 @@ class Covariance:
                 raise refusal
         return Covariance(integers, 2 * denominator, unit[:, :-1], exponents[:-1])
 
-    def weigh(self, columns: fmpz_mat) -> tuple[fmpz_mat, Fraction]:
+    def weigh(self, columns: Integers) -> tuple[Integers, Fraction]:
         """``columns' cov^-1 columns``, exactly: integers and their unit."""
-        solved, denominator = solve_exactly(self.integers, columns)
-        return columns.transpose() * solved, Fraction(self.denominator, denominator)
+        corner = np.zeros((columns.shape[1],) * 2, object)
+        bordered = np.block([[self.integers, columns], [-columns.T, corner]])
+        gram, _, denominator = schur_complement(bordered, len(columns))
+        return gram, Fraction(self.denominator, denominator)
 
-    def weigh_quickly(self, columns: fmpz_mat) -> tuple[fmpz_mat, Fraction, float]:
+    def weigh_quickly(self, columns: Integers) -> tuple[Integers, Fraction, float]:
         """As `weigh`, and the relative error of any cost: a large matrix is whitened in floats."""
         size = len(self.unit)
         if size > _EXACT_ROWS:
@@ -70,8 +71,9 @@ class Covariance:
             error = margin(size) * float((inverse**2).sum())
             if error < _ROUGHEST or size > _LARGEST_EXACT_ROWS:
                 places = int(self.exponents.max()) + 64
-                white = to_flint(whole(inverse, places - self.exponents)) * columns
-                return white.transpose() * white, Fraction(self.denominator, 4**places), error
+                white = to_flint(whole(inverse, places - self.exponents)) * to_flint(columns)
+                gram = to_array(white.transpose() * white)
+                return gram, Fraction(self.denominator, 4**places), error
         return *self.weigh(columns), 0.0
 
 

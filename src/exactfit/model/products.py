@@ -8,7 +8,7 @@ import numpy as np
 from flint import fmpz_mat
 from numpy.typing import NDArray
 
-from exactfit.lattice.closest.form import to_array, to_flint
+from exactfit.lattice.integers import to_array, to_flint
 from exactfit.lattice.limbs import LIMB_BITS
 from exactfit.model.covariance import Covariance, RowWeights
 from exactfit.numbers.face_value import whole_columns
@@ -16,8 +16,9 @@ from exactfit.numbers.matrix import FloatMatrix, Floats, Integers, Matrix
 from exactfit.runtime.effort import Effort
 
 _ROWS = 2048  # products of two limbs sum exactly over this many rows
-_FEW_ENTRIES, _FEW_ROWS = 2000, 64
-_BATCH = 8
+_FEW_ENTRIES, _FEW_ROWS = 2000, 64  # too few for BLAS to pay; few enough to take all their limbs
+_BATCH = 8  # blocks of rows between carries
+# 7 limbs hold doubles 25 orders of magnitude apart; more are taken while the flops allow.
 _FEWEST_LIMBS, _MOST_LIMBS, _OPERATIONS = 7, 53, 1e11
 
 
@@ -33,8 +34,7 @@ def inner_products(table: Matrix, weights: RowWeights | Covariance, effort: Effo
     rows, columns = table.shape
     if isinstance(weights, Covariance):
         integers, denominators = whole_columns(table)
-        gram, unit, error = weights.weigh_quickly(to_flint(integers))
-        return _on_one_scale(Products(to_array(gram), unit, error), denominators)
+        return _on_one_scale(Products(*weights.weigh_quickly(integers)), denominators)
     factors, unit = weights.integers[:, None], weights.unit
     if isinstance(table, FloatMatrix) and len(factors) == 1 and rows * columns > _FEW_ENTRIES:
         return _by_limbs(table.values, unit * factors[0, 0], effort)

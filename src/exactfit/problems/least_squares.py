@@ -9,17 +9,12 @@ import numpy as np
 
 from exactfit.dialect import Column, Option
 from exactfit.errors import InputError
-from exactfit.lattice.closest.budget import Budget
-from exactfit.lattice.closest.flat_forms import Outcome, best_points, open_columns
-from exactfit.lattice.closest.form import (
-    Form,
-    factored,
-    is_regular,
-    solve_exactly,
-    to_array,
-    to_flint,
-)
-from exactfit.lattice.closest.leaders import Range
+from exactfit.lattice.certificate import factored
+from exactfit.lattice.closest.flat_forms import BestPoints, best_points, open_columns
+from exactfit.lattice.closest.form import scaled
+from exactfit.lattice.closest.shortlist import Range
+from exactfit.lattice.closest.strategies import ranking_effort
+from exactfit.lattice.integers import is_regular, schur_complement, to_array, to_flint
 from exactfit.model.covariance import read_weights
 from exactfit.model.prior import Allowed
 from exactfit.model.products import inner_products
@@ -34,6 +29,8 @@ from exactfit.results.notes import Note, message
 from exactfit.results.ranking import Ranking, quotient
 from exactfit.runtime.progress import Report
 from exactfit.runtime.running import running
+
+_CLEARLY_REGULAR = 1e-9  # a least eigenvalue of the correlations far above their rounding
 
 
 def least_squares(
@@ -102,7 +99,7 @@ def least_squares(
         squares = gram.diagonal()[grid] * scale
         # One more candidate shows whether inexact weights could have changed the ranking.
         wanted = count + (0 < error < np.inf)
-        outcome = best_points(reduced, ranges, wanted, Budget(effort), squares, nullity)
+        outcome = best_points(reduced, ranges, wanted, ranking_effort(effort), squares, nullity)
 
     def placed(on_grid: Sequence[Any], off_grid: Sequence[Any]) -> tuple[Any, ...]:
         values: list[Any] = [0.0] * (parts * p)
@@ -173,12 +170,8 @@ def _without_real(
     if free and not is_regular(gram[np.ix_(free, free)]):
         echelon, _, rank = to_flint(gram[np.ix_(free, free)]).rref()
         free = [free[np.flatnonzero(row)[0]] for row in to_array(echelon)[:rank]]
-    if not free:
-        return gram[np.ix_(rest, rest)], free, np.zeros((0, len(rest)), object), 1
-    mixed = to_flint(gram[np.ix_(free, rest)])
-    solution, scale = solve_exactly(gram[np.ix_(free, free)], mixed)
-    reduced = gram[np.ix_(rest, rest)] * scale - to_array(mixed.transpose() * solution)
-    return reduced, free, to_array(solution), scale
+    reduced, solution, scale = schur_complement(gram[np.ix_(free + rest, free + rest)], len(free))
+    return reduced, free, solution, scale
 
 
 def _nullity(design: Matrix, gram: Integers, free: list[int], loose: list[int]) -> int:
@@ -186,8 +179,7 @@ def _nullity(design: Matrix, gram: Integers, free: list[int], loose: list[int]) 
     columns = [*free, *loose]
     if not loose or not isinstance(design, FloatMatrix) or not design.relative[columns].any():
         return 0
-    bordered = gram[np.ix_([*columns, -1], [*columns, -1])]
-    if factored(Form.of(bordered).scaled[0], -1e-9)[3]:
+    if factored(scaled(gram[np.ix_(columns, [*columns, -1])])[0], -_CLEARLY_REGULAR)[3]:
         return 0
     values = design.values[:, columns]
     values /= np.maximum(np.abs(values).max(axis=0), np.finfo(float).tiny)
@@ -206,7 +198,7 @@ def _is_clear(costs: list[int], error: float) -> bool:
     return all(first * spread <= second for first, second in itertools.pairwise(costs))
 
 
-def _notes(outcome: Outcome, is_clear: bool, spare_real: bool) -> tuple[Note, ...]:
+def _notes(outcome: BestPoints, is_clear: bool, spare_real: bool) -> tuple[Note, ...]:
     applies = {
         "optimal": outcome.proved and is_clear,
         "rounded_costs": outcome.proved and not is_clear,

@@ -8,19 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactfit.errors import InputError
-from exactfit.lattice.closest.budget import SLICE, Budget
-from exactfit.lattice.closest.float_ranking import (
-    DOUBTFUL,
-    PROVED,
-    UNFINISHED,
-    conclude,
-    prepare,
-    pursue,
-    rank_stack,
-)
-from exactfit.lattice.closest.form import Form, to_array, to_flint
-from exactfit.lattice.closest.strategies import least_values
-from exactfit.lattice.enumeration import NODE_WORK, NODES
+from exactfit.lattice import bkz, lll
+from exactfit.lattice.closest import float_ranking
+from exactfit.lattice.closest.float_ranking import DOUBTFUL, PROVED, UNFINISHED
+from exactfit.lattice.closest.form import Form
+from exactfit.lattice.closest.strategies import BLOCK_SIZE, least_values, ranking_effort
+from exactfit.lattice.enumeration import NODE_WORK, NODES, SLICE
 from exactfit.model.covariance import Covariance
 from exactfit.numbers.containers import is_container, unpack
 from exactfit.numbers.convert import as_matrix, as_vector
@@ -33,8 +26,7 @@ from exactfit.runtime.effort import Effort
 from exactfit.runtime.running import running
 
 _QUICK_NODES = 100_000  # after which a problem is worth a stronger reduction
-_BATCH, _BATCH_OPERATIONS = 256, 50_000_000
-_SPAN = 20
+_BATCH, _BATCH_OPERATIONS = 256, 50_000_000  # the most in one call of the kernel
 
 # What a ranking says if it is proved, and if not; made once, since a call takes microseconds.
 _SAID: dict[bool, dict[str, Any]] = {
@@ -93,11 +85,7 @@ def nearest_integers(
     # `running` costs more than a small problem does.
     is_plain = time_limit is None and n_jobs is None
     with Effort() if is_plain else running(time_limit, n_jobs) as effort:
-        floats, covs = machine_array(estimate), machine_array(cov)
-        if floats is None or covs is None or "c" in (floats.dtype.kind, covs.dtype.kind):
-            results, is_stack = _rank_written(estimate, cov, k, effort)
-        else:
-            results, is_stack = _rank_floats(floats, covs, k, effort), floats.ndim == 2
+        results, is_stack = _rank(estimate, cov, k, effort)
     points, costs, outcomes, rates = results
     if not is_stack:
         row, optimal = costs[0].tolist(), bool(outcomes[0] == PROVED)
@@ -128,45 +116,48 @@ def _check_shapes(estimate: tuple[int, ...], cov: tuple[int, ...]) -> None:
         )
 
 
-def _rank_floats(estimate: NDArray[Any], cov: NDArray[Any], k: Any, effort: Effort) -> _Results:
-    _check_shapes(estimate.shape, cov.shape)
-    size = estimate.shape[-1]
-    estimates = _doubles(estimate).reshape(-1, size)
-    covs = _doubles(cov).reshape(-1, size, size)
-    results = _in_floats(estimates, covs, ranking.check_size(k, size), effort)
-    for index in (results.outcomes == DOUBTFUL).nonzero()[0].tolist():
-        labels = _labels(index, estimate.ndim == 2, cov.ndim == 3)
-        problem = _read(estimates[index], covs[index % len(covs)], labels)
-        results = _exactly(problem, results, index, effort)
-    return results
-
-
-def _rank_written(estimate: Any, cov: Any, k: Any, effort: Effort) -> tuple[_Results, bool]:
-    """For numbers that doubles may not hold: floats see only the fractional parts."""
-    estimates, shape = _items(estimate, "estimate")
-    covs, cov_shape = _items(cov, "cov")
+def _rank(estimate: Any, cov: Any, k: Any, effort: Effort) -> tuple[_Results, bool]:
+    """Floats first, and exact arithmetic for the problems that they leave in doubt."""
+    floats, covs = machine_array(estimate), machine_array(cov)
+    if floats is None or covs is None or "c" in (floats.dtype.kind, covs.dtype.kind):
+        (estimates, shape), (matrices, cov_shape) = _items(estimate, "estimate"), _items(cov, "cov")
+        floats = covs = None
+    else:
+        estimates, shape, matrices, cov_shape = floats, floats.shape, covs, covs.shape
     _check_shapes(shape, cov_shape)
-    is_stack, size = len(shape) == 2, shape[-1]
+    size, is_stack, has_many_covs = shape[-1], len(shape) == 2, len(cov_shape) == 3
     count = ranking.check_size(k, size)
-    problems = [
-        _read(
-            row, covs[i] if len(cov_shape) == 3 else cov, _labels(i, is_stack, len(cov_shape) == 3)
+
+    def problem(index: int) -> _Exact:
+        place = f" of problem {index}"
+        return _read(
+            (estimates[index], "estimate" + place) if is_stack else (estimate, "estimate"),
+            (matrices[index], "cov" + place) if has_many_covs else (cov, "cov"),
         )
-        for i, row in enumerate(estimates if is_stack else [estimate])
-    ]
-    bases = np.array([(2 * top + bottom) // (2 * bottom) for top, bottom, _ in problems], object)
-    parts = [
-        _quotients(top - base * bottom, bottom)
-        for (top, bottom, _), base in zip(problems, bases, strict=True)
-    ]
-    matrices = [_quotients(each.cov.integers, each.cov.denominator) for each in problems]
-    results = _in_floats(np.array(parts, float), np.array(matrices, float), count, effort)
-    results = results._replace(points=results.points.astype(object) + bases[:, None, :])
-    for index in np.flatnonzero(results.outcomes == DOUBTFUL).tolist():
-        results = _exactly(problems[index], results, index, effort)
-    if np.abs(results.points).max() < 2**63:
+
+    if floats is None or covs is None:
+        results = _in_fractional_parts(
+            [*map(problem, range(shape[0] if is_stack else 1))], count, effort
+        )
+    else:
+        floats, covs = _doubles(floats).reshape(-1, size), _doubles(covs).reshape(-1, size, size)
+        results = _in_floats(floats, covs, count, effort)
+    for index in (results.outcomes == DOUBTFUL).nonzero()[0].tolist():
+        results = _exactly(problem(index), results, index, effort)
+    if results.points.dtype == object and np.abs(results.points).max() < 2**63:
         results = results._replace(points=results.points.astype(np.int64))
     return results, is_stack
+
+
+def _in_fractional_parts(problems: list[_Exact], count: int, effort: Effort) -> _Results:
+    """For numbers that doubles may not hold: floats see only the fractional parts."""
+    tops = np.array([each.numerators for each in problems], object)
+    bottoms = np.array([[each.denominator] for each in problems], object)
+    bases = (2 * tops + bottoms) // (2 * bottoms)
+    parts = _quotients(tops - bases * bottoms, bottoms).astype(float)
+    matrices = [_quotients(each.cov.integers, each.cov.denominator) for each in problems]
+    results = _in_floats(parts, np.array(matrices, float), count, effort)
+    return results._replace(points=results.points.astype(object) + bases[:, None, :])
 
 
 def _doubles(array: NDArray[Any]) -> Floats:
@@ -184,19 +175,15 @@ def _items(obj: Any, name: str) -> tuple[Any, tuple[int, ...]]:
     return items, (len(items), *inner)
 
 
-def _labels(index: int, *stacked: bool) -> list[str]:
-    pairs = zip(("estimate", "cov"), stacked, strict=True)
-    return [f"{name} of problem {index}" if is_stack else name for name, is_stack in pairs]
-
-
-def _read(estimate: Any, cov: Any, labels: list[str]) -> _Exact:
-    vector = as_vector(estimate, labels[0], exact=is_written(estimate))
-    matrix = as_matrix(cov, labels[1], exact=is_written(cov))
+def _read(estimate: tuple[Any, str], cov: tuple[Any, str]) -> _Exact:
+    """Each comes with its name for messages."""
+    vector = as_vector(*estimate, exact=is_written(estimate[0]))
+    matrix = as_matrix(*cov, exact=is_written(cov[0]))
     if vector.imaginary is not None or matrix.imaginary is not None:
         raise InputError("estimate and cov must be real; least_squares takes complex data")
     _check_shapes(vector.real.shape[:1], matrix.real.shape)
     numerators, denominator = whole_matrix(vector.real)
-    return _Exact(numerators[:, 0], denominator, Covariance.of(matrix.real, labels[1]))
+    return _Exact(numerators[:, 0], denominator, Covariance.of(matrix.real, cov[1]))
 
 
 def _in_floats(estimates: Floats, covs: Floats, count: int, effort: Effort) -> _Results:
@@ -208,7 +195,7 @@ def _in_floats(estimates: Floats, covs: Floats, count: int, effort: Effort) -> _
         np.empty(total, np.int64),
         np.empty(total),
     )
-    points, costs, outcomes, rates = arrays
+    outcomes = arrays[2]
     fewest = 2 * (size + (count + 2) ** 2)  # nodes that are sure to yield `count` points
     step = max(1, min(_BATCH, _BATCH_OPERATIONS // (size**3 + fewest)))
     if fewest > SLICE * 10:
@@ -216,23 +203,23 @@ def _in_floats(estimates: Floats, covs: Floats, count: int, effort: Effort) -> _
         return _Results(*arrays)
 
     def search_quickly(start: int) -> None:
-        nodes = fewest if Budget(effort).is_spent else fewest + _QUICK_NODES
-        rank_stack(estimates, covs, (start, min(start + step, total)), nodes, arrays)
+        nodes = fewest if effort.is_spent else fewest + _QUICK_NODES
+        float_ranking.rank_stack(estimates, covs, start, min(start + step, total), nodes, arrays)
 
     def search_at_length(index: int) -> None:
-        budget = Budget(effort)
-        if budget.is_spent:
+        part = ranking_effort(effort)
+        if part.is_spent:
             return
-        span = min(_SPAN, size // 3)
-        state, usable = prepare(estimates[index], covs[index % len(covs)], count, span)
-        outcome = UNFINISHED
-        while usable and outcome == UNFINISHED and not (budget.used and budget.is_spent):
-            outcome = pursue(state, int(state[0][3][NODES]) + max(SLICE, fewest))
-            budget.spend(SLICE * NODE_WORK)
-        if usable:
-            outcomes[index], rates[index] = conclude(
-                state, outcome, estimates, index, points, costs
-            )
+        white, error = float_ranking.whiten(covs[index % len(covs)])
+        strength = bkz.Strength(lll.STRONG, 2, min(BLOCK_SIZE, size // 3), tours=2)
+        done = bkz.reduce(white, np.zeros(size, np.int64), 0, size, strength, part)
+        state, usable = float_ranking.prepare(estimates[index], white, error, done.transform, count)
+        if usable and done.health == lll.SOUND:
+            outcome = UNFINISHED
+            while outcome == UNFINISHED and not (part.work and part.is_spent):
+                outcome = float_ranking.pursue(state, int(state[0][3][NODES]) + max(SLICE, fewest))
+                part.spend(SLICE * NODE_WORK)
+            float_ranking.conclude(state, outcome, estimates[index], index, arrays)
 
     effort.map(search_quickly, range(0, total, step))
     effort.map(search_at_length, (outcomes == UNFINISHED).nonzero()[0].tolist())
@@ -242,14 +229,16 @@ def _in_floats(estimates: Floats, covs: Floats, count: int, effort: Effort) -> _
 def _exactly(problem: _Exact, results: _Results, index: int, effort: Effort) -> _Results:
     """Rank one problem in exact arithmetic, in place of what floats found."""
     numerators, denominator, cov = problem
-    size, budget = len(numerators), Budget(effort)
+    size, part = len(numerators), ranking_effort(effort)
     with running():
-        weights, unit = cov.weigh(to_flint(np.eye(size, dtype=int)))
-        change = np.vstack([np.eye(size, dtype=int).astype(object) * denominator, -numerators])
-        gram = to_array(to_flint(change) * weights * to_flint(change.T))
+        gram, unit = cov.weigh(
+            np.column_stack([np.eye(size, dtype=object) * denominator, -numerators])
+        )
         unit /= denominator**2
-        entries, proved = least_values(gram, [(None, None)] * size, results.costs.shape[1], budget)
-        results.rates[index] = _success_rate(Form.of(gram).reduced(size, Budget(effort)), unit)
+        entries, proved = least_values(gram, [(None, None)] * size, results.costs.shape[1], part)
+        results.rates[index] = _success_rate(
+            Form.of(gram).reduced(size, ranking_effort(effort)), unit
+        )
     points = np.array([entry.point for entry in entries], object)
     if np.abs(points).max() >= 2**63:
         results = results._replace(points=results.points.astype(object))

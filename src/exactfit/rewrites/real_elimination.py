@@ -15,6 +15,7 @@ from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 from numpy.typing import NDArray
 from scipy.linalg import qr
 
+from exactfit.lattice.integers import schur_complement
 from exactfit.model.equations import Equations
 from exactfit.model.linear import WeightedRows, best_rows, spread_rows
 from exactfit.numbers.arithmetic import Fractions, exact_table
@@ -25,6 +26,7 @@ from exactfit.runtime.effort import Effort
 _ENTRIES = 40_000  # about how many entries of a tall table are kept
 _SPARE_BITS = 128
 _precision_lock = threading.Lock()  # FLINT has one precision for all threads
+_fractions = np.frompyfunc(Fraction, 2, 1)
 
 
 class Elimination(NamedTuple):
@@ -72,11 +74,13 @@ def fractions(matrix: fmpq_mat) -> Fractions:
 
 
 def _exactly(table: RationalMatrix, real: list[int], others: list[int]) -> tuple[Matrix, Fractions]:
-    values, count = rationals(table.numerators, table.denominators), len(real)
-    top, rest = values[:count], values[count:]
-    multipliers = fmpq_mat(rest[:, real].tolist()) * fmpq_mat(top[:, real].tolist()).inv()
-    result = fmpq_mat(rest[:, others].tolist()) - multipliers * fmpq_mat(top[:, others].tolist())
-    return exact_table(fractions(result)).real, abs(fractions(multipliers))
+    count, bottoms = len(real), np.broadcast_to(table.denominators, table.shape)
+    common = np.lcm.reduce(bottoms, axis=1, keepdims=True)
+    rows = (table.numerators * (common // bottoms))[:, real + others]
+    result, multipliers, scale = schur_complement(rows.T, count)
+    units = scale * common[count:]
+    reach = _fractions(abs(multipliers * common[:count]).T, units)
+    return exact_table(_fractions(result.T, units)).real, reach
 
 
 def _in_balls(

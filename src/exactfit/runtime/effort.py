@@ -26,6 +26,9 @@ class Effort:
     a search with a budget of work ends at the same place on any machine.
     """
 
+    budget = float("inf")  # the work after which `is_spent`
+    _whole: "Effort | None" = None
+
     def __init__(
         self,
         time_limit: float | None = None,
@@ -54,13 +57,26 @@ class Effort:
 
     def share_used(self, start: float, budget: float) -> float:
         """How far the work has gone from `start` to `budget`, or the time to its limit."""
-        if self.deadline is not None and budget == float("inf"):
-            return (time.monotonic() - self._began) / (self.deadline - self._began)
+        whole = self._whole or self
+        if whole.deadline is not None and budget == float("inf"):
+            return (time.monotonic() - whole._began) / (whole.deadline - whole._began)
         return min(1.0, (self.work - start) / (budget - start))
 
     def spend(self, work: float) -> None:
         self.work += work
         self.check()
+
+    def part(self, budget: float) -> "Effort":
+        """A meter of its own, on one thread, for a search that ends with its best so far."""
+        part = Effort(None, 1, self.report)
+        part.budget, part._whole = budget, self._whole or self
+        return part
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether the budget or the time is used up, so that a search should wind up."""
+        deadline = (self._whole or self).deadline
+        return self.work >= self.budget or (deadline is not None and time.monotonic() >= deadline)
 
     def map(self, job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """`job` on every item, in order, on as many threads as are allowed."""

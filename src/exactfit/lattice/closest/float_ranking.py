@@ -1,4 +1,8 @@
-"""The nearest integers in float64, with error bounds that tell when floats cannot rank them."""
+"""The nearest integers in float64, with error bounds that tell when floats cannot rank them.
+
+The exact search of `strategies` gives the same answers, but was measured to take over 500 times
+as long on the 10 unknowns of benchmarks/ambiguities.py.
+"""
 
 import math
 from typing import Annotated, TypeAlias
@@ -7,19 +11,11 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from exactfit.lattice import lll
-from exactfit.lattice.bkz import improve_row
-from exactfit.lattice.closest.kernels import ASYMMETRY, WHOLE_LIMIT, factor_form, margin
-from exactfit.lattice.enumeration import (
-    DISTANCE,
-    FOUND,
-    NODES,
-    PAUSED,
-    POINT,
-    Walk,
-    advance,
-    start_walk,
-)
+from exactfit.lattice import enumeration, lll
+from exactfit.lattice.certificate import factor_form, margin
+from exactfit.lattice.closest.form import ASYMMETRY, WHOLE_LIMIT
+from exactfit.lattice.enumeration import DISTANCE, FOUND, NODES, POINT, Walk, advance, start_walk
+from exactfit.lattice.lll import reduce, transform
 from exactfit.numbers.matrix import Floats
 from exactfit.runtime.compiling import Counts, Cube, Grid, Line, kernel, subroutine
 from exactfit.runtime.simd import LANES, add_product, aligned_zeros, load, padded, splat, store
@@ -27,13 +23,16 @@ from exactfit.runtime.simd import LANES, add_product, aligned_zeros, load, padde
 IntegerCube: TypeAlias = Annotated[NDArray[np.int64], types.int64[:, :, ::1]]
 # The walk; the whitening rows; the reduced steps, then the origin; the notes; the best points.
 State: TypeAlias = tuple[Walk, Grid, Grid, Grid, Grid]
+# For each problem: its points, their costs, its outcome and its success rate.
+Results: TypeAlias = tuple[IntegerCube, Grid, Counts, Line]
 
 PROVED, UNFINISHED, DOUBTFUL = range(3)
 _BOUNDS, _SLACKS, _SCALARS = range(3)  # the rows of the notes
 _FLOOR, _STRETCH, _RATE = range(3)
 _LOWER, _UPPER = -2, -1  # after each of the best points come bounds on its cost
 _ROUGHEST = 1e-4  # the largest bound on a cost's relative error that is accepted
-_RANGE, LARGEST = 1e80, 2.0**62
+_RANGE, _LARGEST = 1e80, 2.0**62  # of variances, whose products must be finite; of int64 points
+_STRONG_FROM = 16  # unknowns, from which strong LLL pays; empirical
 
 
 @subroutine
@@ -47,14 +46,15 @@ def _multiply(left: Floats, right: Floats, inner: int, product: Floats) -> None:
             store(product, i, column, total)
 
 
-@subroutine
-def _whiten(cov: Floats, white: Floats, norms: Floats) -> float:
-    """Fill in a triangular W with ``W W' = cov^-1``, and its rows' lengths.
+@kernel
+def whiten(cov: Grid) -> tuple[Floats, float]:
+    """A triangular W with ``W W' = cov^-1``, above a row of its rows' lengths.
 
-    Returns a bound on the relative error of ``|v W|^2``; inf if `cov` is unfit for floats.
+    Also a bound on the relative error of ``|v W|^2``; inf if `cov` is unfit for floats.
     """
     size, last = len(cov), len(cov) - 1
-    turned = aligned_zeros(size, padded(size + 1))
+    memory = aligned_zeros(2 * size + 1, padded(size + 1))
+    white, turned = memory[: size + 1], memory[size + 1 :]
     usable = True
     for i in range(size):
         usable &= 1 / _RANGE < cov[i, i] < _RANGE
@@ -63,7 +63,7 @@ def _whiten(cov: Floats, white: Floats, norms: Floats) -> float:
             turned[np.uintp(last - i), np.uintp(last - j)] = (cov[i, j] + cov[j, i]) / 2
     mu, variances, _, definite = factor_form(turned, size, 0.0)
     if not (usable and definite):
-        return np.inf
+        return white, np.inf
     condition = 0.0
     for i in range(size):
         white[i, i] = 1 / math.sqrt(variances[last - i])
@@ -77,40 +77,24 @@ def _whiten(cov: Floats, white: Floats, norms: Floats) -> float:
         square = 0.0
         for j in range(i + 1):
             square += white[i, j] ** 2
-        norms[i], condition = math.sqrt(square), condition + square * cov[i, i]
-    return margin(size) / 2 * condition
-
-
-@subroutine
-def _reduce(white: Floats, steps: Floats, span: int) -> bool:
-    """Fill in the steps of a reduced basis, and say whether they are exact."""
-    size = len(white)
-    table, lengths = lll.open_block(white, np.zeros(size, np.int64), 0, size)
-    _, health = lll.reduce_block(table, lengths, 0.9 if size < 16 else 0.99, 2 * (span > 0))
-    for turn in range(2 * (size - 1) if span else 0):
-        if health == lll.SOUND:
-            health = improve_row(table, lengths, turn % (size - 1), span)[2]
-    transform, finite = lll.transform(table)
-    for i in range(size):
-        for j in range(size):
-            steps[i, j] = transform[i, j]
-    return finite and health == lll.SOUND
+        white[size, i], condition = math.sqrt(square), condition + square * cov[i, i]
+    return white, margin(size) / 2 * condition
 
 
 @kernel
-def prepare(estimate: Line, cov: Grid, count: int, span: int) -> tuple[State, bool]:
-    """A search for the `count` best, after BKZ if there is a `span`; and whether floats will do."""
+def prepare(
+    estimate: Line, white: Grid, error: float, change: Grid, count: int
+) -> tuple[State, bool]:
+    """A search for the `count` best in the basis ``change @ white``, and whether floats will do."""
     size = len(estimate)
-    width = padded(size + 1)
-    memory = aligned_zeros(5 * size + 8, width)
-    white, steps = memory[:size], memory[size : 2 * size + 1]
-    basis, columns = memory[2 * size + 1 : 3 * size + 2], memory[3 * size + 2 : 4 * size + 2]
-    gram, notes = memory[4 * size + 2 : 5 * size + 3], memory[5 * size + 3 : 5 * size + 6]
-    norms = memory[5 * size + 6]
-    error = _whiten(cov, white, norms)
-    usable = error < _ROUGHEST and _reduce(white, steps, span)
+    memory = aligned_zeros(4 * size + 6, padded(size + 1))
+    steps, basis = memory[: size + 1], memory[size + 1 : 2 * size + 2]
+    columns, gram = memory[2 * size + 2 : 3 * size + 2], memory[3 * size + 2 : 4 * size + 3]
+    notes, norms, usable = memory[4 * size + 3 :], white[size], True
     for j in range(size):
-        usable &= abs(estimate[j]) < LARGEST
+        for i in range(size):
+            steps[j, i] = change[j, i]
+        usable &= abs(estimate[j]) < _LARGEST
         steps[size, j] = np.rint(estimate[j]) - estimate[j]
     # LLL's own factor has drifted by an unknown amount, so the reduced basis is factored afresh.
     _multiply(steps, white, size, basis)
@@ -172,7 +156,7 @@ def pursue(state: State, node_limit: int) -> int:
             bar = max(bar, best[place, _UPPER] - floor)
         for j in range(size):
             bounds[j] = bar
-    if outcome == PAUSED:
+    if outcome == enumeration.PAUSED:
         return UNFINISHED
     for place in range(count):
         if not best[place, _UPPER] < best[place + 1, _LOWER]:
@@ -180,10 +164,12 @@ def pursue(state: State, node_limit: int) -> int:
     return PROVED
 
 
-@subroutine
-def _report(state: State, estimate: Floats, points: NDArray[np.int64], costs: Floats) -> bool:
-    """Fill in the best points and their costs, and say whether the points are exact."""
-    _, white, steps, _, best = state
+@kernel
+def conclude(state: State, outcome: int, estimate: Line, index: int, results: Results) -> None:
+    """Write one problem's results. It is doubtful if floats do not hold its points exactly."""
+    _, white, steps, notes, best = state
+    points, costs = results[0][index], results[1][index]
+    results[2][index], results[3][index] = DOUBTFUL, notes[_SCALARS, _RATE]
     size, count = len(estimate), len(costs)
     scratch = aligned_zeros(2 * count, white.shape[1])
     offsets, residuals = scratch[:count], scratch[count:]
@@ -195,7 +181,7 @@ def _report(state: State, estimate: Floats, points: NDArray[np.int64], costs: Fl
     for place in range(count):
         for j in range(size):
             if not abs(best[place, j]) * largest * size < WHOLE_LIMIT:
-                return False
+                return
             points[place, j] = np.int64(np.rint(estimate[j])) + np.int64(offsets[place, j])
             offsets[place, j] += steps[size, j]
     _multiply(offsets, white, size, residuals)
@@ -203,34 +189,23 @@ def _report(state: State, estimate: Floats, points: NDArray[np.int64], costs: Fl
         costs[place] = 0.0
         for j in range(size):
             costs[place] += residuals[place, j] ** 2
-    return True
-
-
-@kernel
-def conclude(
-    state: State, outcome: int, estimates: Grid, index: int, points: IntegerCube, costs: Grid
-) -> tuple[int, float]:
-    """Write one problem's points and costs. Returns its final outcome and its success rate."""
-    is_exact = _report(state, estimates[index], points[index], costs[index])
-    return outcome if is_exact else DOUBTFUL, state[3][_SCALARS, _RATE]
+    results[2][index] = outcome
 
 
 @kernel
 def rank_stack(
-    estimates: Grid,
-    covs: Cube,
-    span: tuple[int, int],
-    node_limit: int,
-    results: tuple[IntegerCube, Grid, Counts, Line],
+    estimates: Grid, covs: Cube, start: int, stop: int, node_limit: int, results: Results
 ) -> None:
-    """Fill in the points, costs, outcomes and success rates of a span of the problems."""
-    points, costs, outcomes, rates = results
-    for index in range(span[0], span[1]):
-        cov = covs[index if len(covs) > 1 else 0]
-        state, usable = prepare(estimates[index], cov, costs.shape[1], 0)
-        outcomes[index] = DOUBTFUL
-        if usable:
-            outcome = pursue(state, node_limit)
-            outcomes[index], rates[index] = conclude(
-                state, outcome, estimates, index, points, costs
-            )
+    """Fill in the results of these problems, after LLL alone."""
+    size, count = estimates.shape[1], results[1].shape[1]
+    delta, exponents = lll.WEAK if size < _STRONG_FROM else lll.STRONG, np.zeros(size, np.int64)
+    for index in range(start, stop):
+        results[2][index] = DOUBTFUL
+        if index == start or len(covs) > 1:
+            white, error = whiten(covs[index % len(covs)])
+            table, _, _, health = reduce(white, exponents, 0, size * (error < _ROUGHEST), delta, 0)
+            change, health = transform(table, health)
+        if error < _ROUGHEST and health == lll.SOUND:
+            state, usable = prepare(estimates[index], white, error, change, count)
+            if usable:
+                conclude(state, pursue(state, node_limit), estimates[index], index, results)

@@ -1,29 +1,28 @@
 """The exact least cost over real unknowns within the bounds, and the ranges that it narrows.
 
 At that minimum, a bound that is in the way has a slope, and each step away from the bound costs at
-least the slope. So a point that is to beat the leaders cannot lie many steps away.
+least the slope. So a point that is to beat the shortlist cannot lie many steps away.
 """
 
 import numpy as np
 
-from exactfit.lattice.closest.budget import Budget
-from exactfit.lattice.closest.form import solve_exactly, to_array, to_flint
-from exactfit.lattice.closest.leaders import Leaders
+from exactfit.lattice.closest.shortlist import Shortlist
+from exactfit.lattice.integers import schur_complement
 from exactfit.numbers.matrix import Integers
+from exactfit.runtime.effort import Effort
 
 _LARGEST = 100  # unknowns; beyond, the exact solves cost more than they save
-_TURNS, _BOLD_TURNS = 40, 8
+_TURNS, _BOLD_TURNS = 40, 8  # pivots in all, and those that change many bounds; empirical
 
 
-def narrow(leaders: Leaders, guess: list[int], budget: Budget) -> tuple[list[int], int] | None:
+def narrow(shortlist: Shortlist, guess: list[int], effort: Effort) -> tuple[list[int], int] | None:
     """As `real_minimum`, from its slopes as a guess, by block pivoting. None if that fails."""
-    form, ranges = leaders.form, leaders.ranges
-    ends = {j: ranges[j][slope < 0] for j, slope in enumerate(guess) if slope}
-    pinned = {j: end for j, end in ends.items() if end is not None}
+    form, ranges = shortlist.form, shortlist.ranges
+    pinned = shortlist.in_the_way(guess)
     for turn in range(_TURNS if form.size <= _LARGEST else 0):
-        budget.spend(form.step_work * (1 + form.size / 8))
+        effort.spend(form.step_work * (1 + form.size / 8))
         point = _minimum(form.entries, pinned)
-        if point is None or budget.is_spent:
+        if point is None or effort.is_spent:
             return None
         halves, scale = form.entries @ point, point[-1]
         changes: dict[int, int | None] = {}
@@ -36,7 +35,7 @@ def narrow(leaders: Leaders, guess: list[int], budget: Budget) -> tuple[list[int
             elif high is not None and point[j] > high * scale:
                 changes[j] = high
         if not changes:
-            return _apply(leaders, point, halves)
+            return _apply(shortlist, point, halves)
         # One change at a time is slower, but does not go round in circles.
         for j in changes if turn < _BOLD_TURNS else [max(changes)]:
             end = changes[j]
@@ -52,21 +51,21 @@ def _minimum(gram: Integers, pinned: dict[int, int]) -> Integers | None:
     size = len(gram) - 1
     point = np.array([*(pinned.get(j, 0) for j in range(size)), 1], object)
     if free := [j for j in range(size) if j not in pinned]:
-        right = to_flint(-gram[free] @ point[:, None])
+        system = np.column_stack([gram[np.ix_(free, free)], -gram[free] @ point])
         try:
-            numerators, scale = solve_exactly(gram[np.ix_(free, free)], right)
+            _, solution, scale = schur_complement(system, len(free))
         except ZeroDivisionError:
             return None
         point *= scale
-        point[free] = to_array(numerators)[:, 0]
+        point[free] = solution[:, 0]
     return point
 
 
-def _apply(leaders: Leaders, point: Integers, halves: Integers) -> tuple[list[int], int]:
+def _apply(shortlist: Shortlist, point: Integers, halves: Integers) -> tuple[list[int], int]:
     scale = point[-1]
-    leaders.offer_around(((2 * point[:-1] + scale) // (2 * scale)).tolist())
+    shortlist.offer_around(((2 * point[:-1] + scale) // (2 * scale)).tolist())
     least = halves @ point // scale**2
-    room, ranges = leaders.entries[-1].cost - least, list(leaders.ranges)
+    room, ranges = shortlist.entries[-1].cost - least, list(shortlist.ranges)
     for j in np.flatnonzero(halves[:-1]).tolist():
         (low, high), end = ranges[j], point[j] // scale
         steps = room * scale // abs(2 * halves[j])
@@ -74,5 +73,5 @@ def _apply(leaders: Leaders, point: Integers, halves: Integers) -> tuple[list[in
             ranges[j] = low, end + steps if high is None else min(high, end + steps)
         else:
             ranges[j] = end - steps if low is None else max(low, end - steps), high
-    leaders.ranges = ranges
+    shortlist.ranges = ranges
     return (2 * halves[:-1] // scale).tolist(), least

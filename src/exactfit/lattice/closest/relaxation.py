@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactfit.lattice.closest.form import Form, to_float, whole
-from exactfit.lattice.closest.kernels import descend, margin
-from exactfit.lattice.closest.leaders import Leaders, Range
+from exactfit.lattice.certificate import margin
+from exactfit.lattice.closest.form import Form
+from exactfit.lattice.closest.shortlist import Range, Shortlist
+from exactfit.lattice.integers import to_float, whole
 from exactfit.numbers.matrix import Floats, Integers
+from exactfit.runtime.compiling import Grid, Line, kernel
 
-_DESCENT_OPERATIONS, _MAX_SWEEPS = 50_000_000, 500
+_DESCENT_OPERATIONS, _MAX_SWEEPS = 50_000_000, 500  # a guess will do: `narrow` makes it exact
 
 
 class Rebate(NamedTuple):
@@ -33,42 +35,42 @@ def float_ends(ends: Range, origin: int) -> tuple[float, float]:
     )
 
 
-def real_minimum(leaders: Leaders) -> tuple[list[int], int]:
+def real_minimum(shortlist: Shortlist) -> tuple[list[int], int]:
     """About the slopes of the cost at its least over real unknowns in the box, and that cost.
 
     Slopes are 0 but where a bound is in the way. The nearest grid point is offered.
     """
-    best = leaders.entries[0]
-    form = leaders.form.arranged(range(leaders.form.size), best.point)
+    best = shortlist.entries[0]
+    form = shortlist.form.arranged(range(shortlist.form.size), best.point)
     unit, exponents = form.scaled
     gaps, top = exponents[:-1] - exponents[-1], int(exponents[-1])
-    ends = np.array([*map(float_ends, leaders.ranges, best.point)])
+    ends = np.array([*map(float_ends, shortlist.ranges, best.point)])
     low, high = np.ldexp(ends[:, 0], gaps), np.ldexp(ends[:, 1], gaps)
     slopes, sweeps = unit[:, -1].copy(), min(_MAX_SWEEPS, 1 + _DESCENT_OPERATIONS // unit.size)
-    point: Floats = descend(unit, slopes, low, high, sweeps)
+    point: Floats = _descend(unit, slopes, low, high, sweeps)
     nearest = (whole(point, 1 - gaps) + 1 >> 1) + np.array(best.point, object)
-    leaders.offer_around(nearest.tolist())
+    shortlist.offer_around(nearest.tolist())
     gain = whole(np.array([point @ (slopes + unit[:, -1])]), 2 * top)[0]
     blocked = np.where(slopes > 0, point <= low, point >= high)
     return whole(slopes * blocked, exponents[:-1] + top + 1).tolist(), best.cost + gain
 
 
 def rebates(
-    leaders: Leaders, slopes: list[int], excess: int | None, held: set[int]
+    shortlist: Shortlist, slopes: list[int], excess: int | None, held: set[int]
 ) -> list[Rebate]:
     """Rebates that cancel `slopes`. With an `excess`, curves that sum to at most half of it.
 
     The curves of `held` unknowns are also large enough for floats to see.
     """
-    size, result = leaders.form.size, []
-    for j, ((low, high), slope) in enumerate(zip(leaders.ranges, slopes, strict=True)):
+    size, result = shortlist.form.size, []
+    for j, ((low, high), slope) in enumerate(zip(shortlist.ranges, slopes, strict=True)):
         if low is not None and high is not None:
             width = high - low
             curve = abs(slope) // max(width, 1)
             if excess is not None:
                 curve += 1 + 2 * excess // (size * max(width, 1) ** 2)
                 if j in held or not width:
-                    curve += leaders.form.entries[j, j] // int(1 / (8 * margin(size)))
+                    curve += shortlist.form.entries[j, j] // int(1 / (8 * margin(size)))
             curve += curve % 2
             result.append(Rebate(low, curve * width if width else slope // 2 * 2, curve))
         else:
@@ -85,3 +87,20 @@ def relaxed(gram: Integers, given: list[Rebate]) -> Form:
         gram[j, -1] = gram[-1, j] = gram[j, -1] - curve * anchor - slope // 2
         gram[-1, -1] += (curve * anchor + slope) * anchor
     return Form.of(gram)
+
+
+@kernel
+def _descend(gram: Grid, slopes: Line, low: Line, high: Line, sweeps: int) -> Floats:
+    """About the real x between `low` and `high` at which ``x G x + 2 slopes x`` is least.
+
+    Starts from 0, and leaves half the gradient at x in `slopes`. O(size^2) a sweep.
+    """
+    point = np.zeros(len(slopes))
+    for _ in range(sweeps):
+        for i in range(len(point)):
+            if gram[i, i] > 0:
+                value = min(max(point[i] - slopes[i] / gram[i, i], low[i]), high[i])
+                change, point[i] = value - point[i], value
+                for j in range(len(point) if change else 0):
+                    slopes[j] += change * gram[i, j]
+    return point

@@ -9,23 +9,31 @@ from functools import partial
 
 import numpy as np
 
-from exactfit.lattice.closest.budget import Budget
-from exactfit.lattice.closest.form import Form, factored, is_regular
-from exactfit.lattice.closest.kernels import margin
-from exactfit.lattice.closest.leaders import Entry, Leaders, Range
+from exactfit.lattice.certificate import factored, margin
+from exactfit.lattice.closest.form import Form
 from exactfit.lattice.closest.narrowing import narrow
 from exactfit.lattice.closest.relaxation import Rebate, real_minimum, rebates, relaxed
-from exactfit.lattice.closest.walking import Attempt
+from exactfit.lattice.closest.shortlist import Entry, Range, Shortlist
+from exactfit.lattice.closest.walking import FormSearch
+from exactfit.lattice.integers import is_regular
 from exactfit.numbers.matrix import Integers
+from exactfit.runtime.effort import Effort
 
 _FINENESS = 40  # spare bits, so that whole rebates can be as small as they should
-_FIRST_WORK, _GROWTH = 5e-4, 20
+_DEFAULT_WORK = 3.0  # nominal seconds
+# The rest are empirical.
+_FIRST_WORK, _GROWTH = 5e-4, 20  # of the first search, and from one to the next
 _NARROW = 8  # a range of up to this width is worth holding
-_SPAN, _BKZ_FROM = 20, 30
+BLOCK_SIZE, _BKZ_FROM = 20, 30  # fewer unknowns than the second do without BKZ
+
+
+def ranking_effort(effort: Effort) -> Effort:
+    """For one ranking: a fixed amount of work, or all the time until the deadline."""
+    return effort.part(_DEFAULT_WORK if effort.deadline is None else np.inf)
 
 
 def least_values(
-    gram: Integers, ranges: Sequence[Range], count: int, budget: Budget
+    gram: Integers, ranges: Sequence[Range], count: int, effort: Effort
 ) -> tuple[list[Entry], bool]:
     """The `count` best points, and whether that is proved.
 
@@ -33,101 +41,103 @@ def least_values(
     """
     if not ranges:
         return [Entry(gram[0, 0], 0, ())], True
-    leaders = Leaders(Form.of(gram << _FINENESS), ranges, count)
-    leaders.offer_around([0] * len(ranges))
+    shortlist = Shortlist(Form.of(gram << _FINENESS), ranges, count)
+    shortlist.offer_around([0] * len(ranges))
     proved = False
-    for proved in (_bounded if leaders.bounded else _unbounded)(leaders, budget):
-        if proved or leaders.is_final or budget.is_spent:
+    for proved in (_bounded if shortlist.bounded else _unbounded)(shortlist, effort):
+        if proved or shortlist.is_final or effort.is_spent:
             break
-    entries = [entry._replace(cost=entry.cost >> _FINENESS) for entry in leaders.entries]
-    return entries, proved or leaders.is_final
+    entries = [entry._replace(cost=entry.cost >> _FINENESS) for entry in shortlist.entries]
+    return entries, proved or shortlist.is_final
 
 
-def _works(leaders: Leaders) -> Iterator[float]:
-    work = _FIRST_WORK + leaders.count * leaders.offer_work + leaders.form.step_work / 4
+def _works(shortlist: Shortlist) -> Iterator[float]:
+    work = _FIRST_WORK + shortlist.count * shortlist.offer_work + shortlist.form.step_work / 4
     while True:
         yield work
         work *= _GROWTH
 
 
-def _unbounded(leaders: Leaders, budget: Budget) -> Iterator[bool]:
-    """Whether each attempt in turn has proved the ranking."""
-    form, size = leaders.form, leaders.form.size
-    for turn, work in enumerate(_works(leaders)):
+def _unbounded(shortlist: Shortlist, effort: Effort) -> Iterator[bool]:
+    """Whether each search in turn has proved the ranking."""
+    form, size = shortlist.form, shortlist.form.size
+    for turn, work in enumerate(_works(shortlist)):
         if turn == 0 or size >= _BKZ_FROM:
-            form = form.reduced(size, budget, _SPAN * (turn > 0))
-            leaders.offer_around(form.origin)
-        attempt = Attempt(leaders, budget, [], work, partial(_search_rest, leaders, budget))
-        yield attempt.explore(form, [])
-        is_futile = attempt.hopeless or attempt.work > 0
-        if is_futile and work > budget.work / _GROWTH**2:
+            form = form.reduced(size, effort, BLOCK_SIZE * (turn > 0))
+            shortlist.offer_around(form.origin)
+        search = FormSearch(shortlist, effort, [], work, partial(_search_rest, shortlist, effort))
+        yield search.explore(form, [])
+        is_futile = search.hopeless or search.work > 0
+        if is_futile and work > effort.budget / _GROWTH**2:
             return
-        budget.spend(form.step_work)
+        effort.spend(form.step_work)
 
 
-def _bounded(leaders: Leaders, budget: Budget) -> Iterator[bool]:
-    form, size = leaders.form, leaders.form.size
+def _bounded(shortlist: Shortlist, effort: Effort) -> Iterator[bool]:
+    form, size = shortlist.form, shortlist.form.size
     is_flat = not factored(form.scaled[0], -100 * margin(size))[3]
     if not is_flat or is_regular(form.entries[:-1, :-1]):
-        yield _try(leaders, budget, [Rebate()] * size, set(), next(_works(leaders)))
-    for turn, work in enumerate(_works(leaders)):
-        slopes, least = real_minimum(leaders)
-        budget.spend(2 * form.step_work)
+        yield _try(shortlist, effort, [Rebate()] * size, set(), next(_works(shortlist)))
+    for turn, work in enumerate(_works(shortlist)):
+        slopes, least = real_minimum(shortlist)
+        effort.spend(2 * form.step_work)
         if turn:
-            slopes, least = narrow(leaders, slopes, budget) or (slopes, least)
-            if _search_face(leaders, budget, slopes, work):
-                slopes, least = narrow(leaders, slopes, budget) or (slopes, least)
-        ends = enumerate(leaders.ranges)
+            slopes, least = narrow(shortlist, slopes, effort) or (slopes, least)
+            if _search_face(shortlist, effort, slopes, work):
+                slopes, least = narrow(shortlist, slopes, effort) or (slopes, least)
+        ends = enumerate(shortlist.ranges)
         if fixed := {j: low for j, (low, high) in ends if low is not None and low == high}:
-            yield _search_rest(leaders, budget, fixed)
+            yield _search_rest(shortlist, effort, fixed)
             return
         pressing = {
             j
-            for j, (low, high) in enumerate(leaders.ranges)
+            for j, (low, high) in enumerate(shortlist.ranges)
             if slopes[j] or (low is not None and high is not None and high - low <= _NARROW)
         }
-        for held in dict.fromkeys(map(frozenset, (leaders.bounded, pressing, ()))):
-            excess = max(0, leaders.entries[-1].cost - least) if is_flat else None
-            given = rebates(leaders, slopes, excess, set(held))
+        for held in dict.fromkeys(map(frozenset, (shortlist.bounded, pressing, ()))):
+            excess = max(0, shortlist.entries[-1].cost - least) if is_flat else None
+            given = rebates(shortlist, slopes, excess, set(held))
             # Where most bounds press, a walk that ignores them seldom wins.
             share = 0.1 if not held and 2 * len(pressing) > size else 1.0
-            yield _try(leaders, budget, given, set(held), work * share)
+            yield _try(shortlist, effort, given, set(held), work * share)
 
 
 def _try(
-    leaders: Leaders, budget: Budget, given: list[Rebate], held: set[int], work: float
+    shortlist: Shortlist, effort: Effort, given: list[Rebate], held: set[int], work: float
 ) -> bool:
-    form = relaxed(leaders.form.entries, given)
+    form = relaxed(shortlist.form.entries, given)
     free = [j for j in range(form.size) if j not in held]
     last = _weakest_first(form, free, held)
-    form = form.arranged(free + last, leaders.entries[0].point).reduced(len(free), budget)
-    budget.spend(3 * form.step_work)
-    leaders.offer_around(form.origin)
-    attempt = Attempt(leaders, budget, given, work, partial(_search_rest, leaders, budget))
-    return attempt.explore(form, last)
+    form = form.arranged(free + last, shortlist.entries[0].point).reduced(len(free), effort)
+    effort.spend(3 * form.step_work)
+    shortlist.offer_around(form.origin)
+    search = FormSearch(shortlist, effort, given, work, partial(_search_rest, shortlist, effort))
+    return search.explore(form, last)
 
 
-def _search_rest(leaders: Leaders, budget: Budget, fixed: dict[int, int]) -> bool:
+def _search_rest(shortlist: Shortlist, effort: Effort, fixed: dict[int, int]) -> bool:
     """Offer the best points that have the `fixed` values, and say whether that is proved."""
-    size = leaders.form.size
+    size = shortlist.form.size
     others = [j for j in range(size) if j not in fixed]
-    form = leaders.form.arranged(others, [fixed.get(j, 0) for j in range(size)])
-    ranges = [leaders.ranges[j] for j in others]
-    entries, proved = least_values(form.entries, ranges, leaders.count, budget)
+    form = shortlist.form.arranged(others, [fixed.get(j, 0) for j in range(size)])
+    ranges = [shortlist.ranges[j] for j in others]
+    entries, proved = least_values(form.entries, ranges, shortlist.count, effort)
     for entry in entries:
         values = fixed | dict(zip(others, entry.point, strict=True))
-        leaders.offer([[values[j] for j in range(size)]])
+        shortlist.offer([[values[j] for j in range(size)]])
     return proved
 
 
-def _search_face(leaders: Leaders, budget: Budget, slopes: list[int], work: float) -> bool:
+def _search_face(shortlist: Shortlist, effort: Effort, slopes: list[int], work: float) -> bool:
     """Look where the bounds that are in the way hold with equality; say whether that gained."""
-    ends = {j: leaders.ranges[j][slope < 0] for j, slope in enumerate(slopes) if slope}
-    before, short = leaders.bar, Budget(budget.effort, min(work, budget.work - budget.used) / 2)
-    if fixed := {j: end for j, end in ends.items() if end is not None}:
-        _search_rest(leaders, short, fixed)
-    budget.spend(short.used)
-    return leaders.bar < before
+    before, short = (
+        shortlist.bar,
+        effort.part(max(min(work, effort.budget - effort.work) / 2, 1e-6)),
+    )
+    if fixed := shortlist.in_the_way(slopes):
+        _search_rest(shortlist, short, fixed)
+    effort.spend(short.work)
+    return shortlist.bar < before
 
 
 def _weakest_first(form: Form, free: list[int], held: set[int]) -> list[int]:

@@ -23,7 +23,7 @@ class Entry(NamedTuple):
     point: Point
 
 
-class Leaders:
+class Shortlist:
     """At most `count` points within `ranges`, best first, for a form that is never negative."""
 
     def __init__(self, form: Form, ranges: Sequence[Range], count: int) -> None:
@@ -32,7 +32,9 @@ class Leaders:
         self.entries: list[Entry] = []
         self._points: set[Point] = set()
         self._cost_step = math.gcd(*form.entries[:-1].flat) or 1
-        self.offer_work = 1e-5 + form.size * 2e-6 + form.step_work / (20 * form.size + 20)
+        self.offer_work = (
+            1e-5 + form.size * 2e-6 + form.step_work / (20 * form.size + 20)
+        )  # empirical
 
     @property
     def bar(self) -> int:
@@ -43,6 +45,11 @@ class Leaders:
     def is_final(self) -> bool:
         """Whether the ranges hold no other point, or none can cost less."""
         return len(self.entries) < self.count or self.bar < 0
+
+    def in_the_way(self, slopes: Sequence[int]) -> dict[int, int]:
+        """The bounds that these slopes of the cost press against."""
+        ends = {j: self.ranges[j][slope < 0] for j, slope in enumerate(slopes) if slope}
+        return {j: end for j, end in ends.items() if end is not None}
 
     def offer(self, points: Iterable[Sequence[int]]) -> None:
         fresh = [p for p in dict.fromkeys(map(tuple, points)) if p not in self._points]
