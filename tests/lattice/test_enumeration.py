@@ -1,0 +1,44 @@
+"""Walks against brute force and counting."""
+
+import itertools
+import math
+from random import Random
+
+import numpy as np
+import pytest
+
+from exactfit.lattice import enumeration, limbs
+from exactfit.lattice.ball import Ball, proved_ball
+from exactfit.lattice.certificate import certificate
+from exactfit.runtime.effort import Effort
+from tests.lattice.bases import fed_basis, integers
+
+
+@pytest.mark.parametrize("has_target", [False, True])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_proved_ball_holds_what_brute_force_finds(seed, has_target):
+    data = integers(Random(seed), 4 + has_target, 1, 5)
+    basis, target = fed_basis(data, rank=4), 0 if has_target else None
+    region = proved_ball(certificate(basis, target), 4, np.log2(5))
+    points = np.vstack(list(region.points(Effort(), 1e6)))
+    found = {tuple(row[:4]) for row in limbs.to_integers(basis.combine(points, target))}
+    found |= set() if has_target else {(0,) * 4} | {tuple(-v for v in row) for row in found}
+    grid = np.array(list(itertools.product(range(-5, 6), repeat=4)))
+    squares = (grid**2).sum(axis=1) + (grid @ data[:4, 0] + has_target * data[-1, 0]) ** 2
+    assert region.complete
+    assert found == set(map(tuple, grid[squares <= 25]))
+
+
+def test_the_shares_of_a_walk_cover_the_tree_once():
+    size = 32
+    region = Ball(np.zeros((size, size)), np.ones(size), np.empty(0), 3.1, size)
+    region.expected_nodes = lambda: 1e9
+    with Effort(n_jobs=2) as effort:
+        points = np.vstack(list(region.points(effort, 1e9)))
+    # The ways to write 1, 2 and 3 as sums of 32 squares, up to sign.
+    assert len(points) == len(np.unique(points, axis=0)) == (64 + 1984 + 39680) // 2
+
+
+def test_ball_volumes():
+    volumes = [2 ** enumeration.log2_ball(dimension) for dimension in range(4)]
+    assert volumes == pytest.approx([1, 2, math.pi, 4 * math.pi / 3])
