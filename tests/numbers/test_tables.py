@@ -116,13 +116,14 @@ def test_floats_are_good_to_their_last_bit(dtype, wrap):
     assert (matrix.rational().log2_roundoff == -np.finfo(dtype).nmant - 1).all()
 
 
-def test_whole_float_columns_are_exact_while_every_integer_fits():
-    array = np.array([[3.0, 2.0**53, 2.0**53 + 2, 1.0]] * 20_000)
-    array[-1, 3] = 0.5
+def test_whole_float_columns_are_exact_unless_they_may_be_rounded():
+    array = np.array([[3.0, 2.0**51, 2.0**52 + 1, 1.0]] * 20_000)
+    array[-1, 3] = 1 / 3
     matrix = as_matrix(array).real
     assert np.shares_memory(matrix.values, array)
     assert (matrix.relative > 0).tolist() == (matrix.roundoff > 0).tolist() == [0, 0, 1, 1]
-    assert (as_matrix(np.float32([[2**24, 2**25]])).real.relative > 0).tolist() == [0, 1]
+    assert (as_matrix(np.float32([[2**16, 2**23 + 1]])).real.relative > 0).tolist() == [0, 1]
+    assert as_matrix([[2**53 - 1, 0.1]]).real.inexact_columns.tolist() == [False, True]
 
 
 @pytest.mark.parametrize("tiny", [np.float16(1e-7), np.float64(1e-320)])
@@ -157,7 +158,9 @@ def test_padding_adds_no_precision():
         ):
             assert good_digits(as_vector(padded).real)[0] in (16, 17)
     assert good_digits(as_vector(long(40) + "0" * 60).real) == [40]
-    assert good_digits(as_matrix([["0.5000000000", "1.0000000000000"]]).real) == [10, 13]
+    assert good_digits(as_matrix([["0.5000000000", "1.0000000000000"]]).real) == [1, 13]
+    assert good_digits(as_matrix([["0.5000000000", long(6), long(7)]]).real) == [7, 6, 7]
+    assert good_digits(as_matrix([["0.5000000000", long(50)]]).real) == [10, 50]
     assert good_digits(as_vector(f"{2**-40:.100f}").real) == [100]
 
 
@@ -171,14 +174,16 @@ def test_fixed_decimals_and_significant_digits():
 
 def test_short_entries_take_the_precision_of_the_table():
     row = [long(100), "0.5", "0.0", "0.015625", long(16), 0.25]
-    assert good_digits(as_matrix([row]).real) == [100, 100, 100, 101, 16, 16]
+    assert good_digits(as_matrix([row]).real) == [100, 100, 100, 101, 16, 100]
     assert good_digits(as_matrix([[long(6), "0.5", long(6, 1)]]).real) == [6, 6, 6]
     assert good_digits(as_matrix([[long(100), "0.5", long(6)]] * 5).real) == [100, 100, 6]
     assert good_digits(as_vector([long(100), "0.5"]).real.take([1])) == [100]
     assert as_matrix([[long(100), "3"]]).real.take(columns=[1]).is_exact
 
 
-@pytest.mark.parametrize(("entry", "digits"), [(long(100), 100), (0.123, 16), (long(6), 6), (3, 1)])
+@pytest.mark.parametrize(
+    ("entry", "digits"), [(long(100), 100), (1 / 3, 16), (0.123, 3), (long(6), 6), (3, 1)]
+)
 def test_a_short_target_is_judged_with_its_table(entry, digits):
     assert good_digits(as_vector("0.5", like=as_matrix([[entry]])).real) == [digits]
 
@@ -186,7 +191,8 @@ def test_a_short_target_is_judged_with_its_table(entry, digits):
 def test_small_entries_of_fixed_decimals_borrow_no_digits():
     data = as_matrix([["1234.567891", "0.000012", "0.000000"]])
     assert good_digits(data.real) == [6, 6, 6]
-    assert good_digits(as_vector("0.000345", like=data).real) == [6]
+    for small in "0.000345", "0.001000", "0.500000", 0.000345:
+        assert good_digits(as_vector(small, like=data).real) == [6]
 
 
 def test_mpmath_values_keep_their_digits_after_the_context_is_reset():

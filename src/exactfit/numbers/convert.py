@@ -9,19 +9,22 @@ import numpy as np
 
 from exactfit.errors import InputError
 from exactfit.numbers import limits
-from exactfit.numbers.arrays import exact_ratios, is_machine_type, read_array, read_floats
+from exactfit.numbers.arrays import is_machine_type, read_array, read_floats
 from exactfit.numbers.containers import as_frame, flatten, is_container, series_name, unpack
 from exactfit.numbers.decimals import Place
 from exactfit.numbers.grammar import is_number
 from exactfit.numbers.matrix import Data, FloatMatrix, Matrix, RationalMatrix
 from exactfit.numbers.precision import FEW_ROWS
+from exactfit.numbers.stacking import exact_ratios
 from exactfit.numbers.tables import read_columns, read_entries
+from exactfit.numbers.written import as_written
 
 __all__ = [
     "as_fraction",
     "as_matrix",
     "as_targets",
     "as_vector",
+    "as_written",
     "from_columns",
     "is_number",
     "may_be_round",
@@ -79,9 +82,16 @@ def _read_targets(
     obj: Any, name: str, exact: bool, flat: Flat, like: Data | None, place: Place
 ) -> Data:
     alone = _read(obj, name, exact, flat, None, place)
-    if like is None or isinstance(obj, Iterator) or alone.real.is_exact or not may_be_round(alone):
+    if like is None or isinstance(obj, Iterator) or not may_be_round(alone):
+        return alone
+    if not any(map(_may_borrow, (alone.real, alone.imaginary or alone.real))):
         return alone
     return _read(obj, name, exact, flat, like, place)
+
+
+def _may_borrow(matrix: Matrix) -> bool:
+    """Decimals may; floats that are good to their last bit have no use for more."""
+    return bool(matrix.absolute.any()) if isinstance(matrix, FloatMatrix) else not matrix.is_exact
 
 
 def as_fraction(obj: Any, name: str) -> Fraction:
@@ -166,7 +176,7 @@ def _read(obj: Any, name: str, exact: bool, flat: Flat, like: Data | None, place
     if not isinstance(items, np.ndarray):
         data = read_entries(items, width, exact, like, place)
     elif is_machine_type(items.dtype):
-        data = read_array(items.reshape(rows, width), exact, place)
+        data = read_array(items.reshape(rows, width), exact, place, [like] if like else [])
     else:
         data = read_entries(list(items.flat), width, exact, like, place)
     names = series_name(obj) if flat == "column" else None

@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import islice, repeat
+from math import inf, log10
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactfit.numbers import limits
-from exactfit.numbers.matrix import FloatMatrix, Floats, Integers, Matrix, RationalMatrix
+from exactfit.numbers.expansions import binary_width
+from exactfit.numbers.matrix import Counts, FloatMatrix, Floats, Integers, Matrix, RationalMatrix
 from exactfit.numbers.precision import (
     DOUBLE_DIGITS,
+    FEW_ROWS,
+    ROUND_BITS,
     ROUND_TRIP_DIGITS,
+    SAMPLED_ENTRIES,
+    SINGLE_DIGITS,
+    SURE_BITS,
     ColumnDigits,
     Precision,
+    has_short_repr,
     judge_decimals,
 )
-from exactfit.numbers.scalars import DOUBLE_BITS, make_binary, parse_integer, power_of_ten
+from exactfit.numbers.scalars import DOUBLE_BITS, SINGLE_BITS, parse_integer, power_of_ten
+from exactfit.numbers.shortest import short_columns
 
-Counts: TypeAlias = NDArray[np.int64]
 Place: TypeAlias = Callable[[int, int], str]  # the words for a row and a column
 
 _ROUNDOFF = 2.0**-DOUBLE_BITS
@@ -80,26 +88,22 @@ def scan(texts: list[str], columns: int) -> Decimals | None:
 
 
 def double_bits(entries: Iterable[tuple[float, str]]) -> int:
-    """The longest binary mantissa if every entry is a double printed at length, else 0.
+    """`ColumnDigits.bits` if the first entries are surely binary floats printed at length, else 0.
 
-    An entry is its nearest double and its digits. The first that is no double ends the search.
-
-    >>> [double_bits([(0.1, digits)]) for digits in ("1000000000000000055511", "1" + "0" * 21)]
-    [52, 0]
+    An entry is its nearest double and its digits.
     """
-    longest = 0
-    for value, body in entries:
-        if digits := body.lstrip("+-0"):
-            if f"{abs(value):.{len(digits) - 1}e}".replace(".", "").partition("e")[0] != digits:
-                return 0
-            mantissa = make_binary(value.as_integer_ratio()[0], 0, DOUBLE_BITS).mantissa
-            longest = max(longest, mantissa.bit_length())
-    return longest
+    sample = [
+        (body, round(log10(abs(value)) - log10(abs(parse_integer(body)))))
+        for value, body in islice(entries, SAMPLED_ENTRIES)
+        if 0 < abs(value) < inf
+    ]
+    digits = max((len(body.lstrip("+-0")) for body, _ in sample), default=0)
+    bits, surprise = binary_width(sample, digits)
+    return bits if surprise >= SURE_BITS else 0
 
 
-def summarize(table: Decimals) -> list[ColumnDigits]:
+def summarize(table: Decimals, exact: bool = False) -> list[ColumnDigits]:
     """The statistics by which each column is judged."""
-    width = table.values.shape[1]
     present, leads = table.digits > 0, table.exponents + table.digits
     extremes = np.array(
         [
@@ -108,30 +112,57 @@ def summarize(table: Decimals) -> list[ColumnDigits]:
             leads.min(0, where=present, initial=_FAR),
         ]
     )
-    digits = table.digits.max(0).tolist()
-    bits = [
-        double_bits(zip(table.values[:, column], table.bodies[column::width], strict=True))
-        if digits[column] > DOUBLE_DIGITS[-1]
-        else 0
-        for column in range(width)
-    ]
-    return list(
-        map(
-            ColumnDigits,
-            digits,
-            table.kept.max(0).tolist(),
-            table.exponents.min(0).tolist(),
-            *(extremes * present.any(0)).tolist(),
-            np.all(table.whole, axis=0).tolist(),
-            bits,
-        )
+    digits, whole = table.digits.max(0).tolist(), np.all(table.whole, axis=0).tolist()
+    columns = map(
+        ColumnDigits,
+        digits,
+        table.kept.max(0).tolist(),
+        table.exponents.min(0).tolist(),
+        *(extremes * present.any(0)).tolist(),
+        whole,
+        *(() if exact else zip(*_binary_widths(table, digits, whole), strict=True)),
     )
+    return list(columns) if exact else with_short_doubles(list(columns), table.values)
 
 
-def decimal_matrix(table: Decimals, exact: bool, table_digits: int, place: Place) -> Matrix:
+def _binary_widths(
+    table: Decimals, digits: list[int], whole: list[bool]
+) -> Iterator[tuple[int, float]]:
+    height, width = table.values.shape
+    step = -(-height // SAMPLED_ENTRIES)
+    for column, exponents in enumerate(table.exponents[::step].T.tolist()):
+        if digits[column] < SINGLE_DIGITS or whole[column]:
+            yield 0, 0.0
+        else:
+            bodies = table.bodies[column :: step * width]
+            yield binary_width(zip(bodies, exponents, strict=True), digits[column])
+
+
+def with_short_doubles(columns: list[ColumnDigits], values: Floats) -> list[ColumnDigits]:
+    """Count what follows 6.78 in the double "6.780000000000000249" as zeros."""
+    doubles = [
+        index
+        for index, column in enumerate(columns)
+        if column.kept > DOUBLE_DIGITS[0]
+        and (column.digits in DOUBLE_DIGITS or 0 < column.bits <= DOUBLE_BITS)
+        and not column.whole
+        and max(column.top, -column.bottom) < _FLOAT_EXPONENT
+        and has_short_repr(values[:FEW_ROWS, index].tolist())
+    ]
+    for index, short in short_columns(values, np.array(doubles), True).items() if doubles else ():
+        if not ROUND_BITS < columns[index].bits <= SINGLE_BITS:
+            columns[index] = columns[index]._replace(kept=short.kept, finest_kept=short.finest_kept)
+    return columns
+
+
+def decimal_matrix(
+    table: Decimals, exact: bool, table_digits: int, place: Place, table_places: Iterable[int] = ()
+) -> Matrix:
     """The balls that a table of decimals stands for."""
-    columns = summarize(table)
-    precisions = judge_decimals(columns, len(table.values), exact=exact, table_digits=table_digits)
+    columns, rows = summarize(table, exact), len(table.values)
+    precisions = judge_decimals(
+        columns, rows, exact=exact, table_digits=table_digits, table_places=table_places
+    )
     if all(map(fits_float, columns, precisions)):
         return float_matrix(table.values, columns, precisions)
     mantissas = np.array(list(map(parse_integer, table.bodies)), object).reshape(table.values.shape)
@@ -150,20 +181,21 @@ def float_matrix(
     values: Floats, columns: Sequence[ColumnDigits], precisions: Sequence[Precision]
 ) -> FloatMatrix:
     """Give radii to the nearest doubles of columns that all pass `fits_float`."""
-    digits, finest, double, exact = np.array(precisions).T
+    digits, finest, _, exact, written = np.array(precisions).T
+    roundoff = np.array([2.0 ** -min(p.bits, DOUBLE_BITS) if p.bits else 0.0 for p in precisions])
     # From 17 digits on, one ulp covers the printing and the parsing as well.
-    round_trip = digits >= ROUND_TRIP_DIGITS
-    relative = np.where(exact, 0.0, _ROUNDOFF * (1 + 2 * double - round_trip))
+    is_printed = (digits < ROUND_TRIP_DIGITS) & (exact == 0)
+    relative = 2 * roundoff + _ROUNDOFF * is_printed
     absolute = _UP * 10.0 ** np.where(exact, -np.inf, finest)[None, :]
     tops = np.array([column.top for column in columns])
-    floating = np.flatnonzero((tops - digits > finest) & (digits > 0) & ~round_trip & (exact == 0))
+    floating = np.flatnonzero((tops - digits > finest) & (digits > 0) & is_printed)
     if len(floating):
         absolute = absolute.repeat(len(values), axis=0)
         for column in floating:
             sizes = np.maximum(np.abs(values[:, column]), 10.0 ** finest[column])
             leads = np.floor(np.log10(sizes * _UP)) + 1
             absolute[:, column] = _UP * 10.0 ** np.maximum(leads - digits[column], finest[column])
-    return FloatMatrix(values, relative, absolute, _ROUNDOFF * double)
+    return FloatMatrix(values, relative, absolute, roundoff, written if written.any() else None)
 
 
 def rational_matrix(
@@ -174,31 +206,34 @@ def rational_matrix(
     place: Place,
 ) -> RationalMatrix:
     """Align ``mantissas * 10**exponents``, of so many `digits`, on one denominator a column."""
-    believed, finest, double, exact = np.array(precisions).T
-    # A double's ulp is rounded up to the unit, so it gets a spare place.
-    unit = np.minimum(np.minimum(finest - double, exponents.min(0)), 0)
+    believed, finest, bits, exact, written = np.array(precisions).T
+    # A float's ulp is rounded up to the unit, so it gets a spare place.
+    is_float = bits > 0
+    unit = np.minimum(np.minimum(finest - is_float, exponents.min(0)), 0)
     shifts = (exponents - unit) * (digits > 0)
     lengths = shifts + digits
     widths = np.maximum(lengths, finest - unit)
     widest = divmod(int(widths.argmax()), widths.shape[1])
     limits.check_total_digits(int(widths.sum() - unit.sum()), place(*widest))
 
-    numerators = mantissas * _powers_of_ten(shifts) if shifts.any() else mantissas
+    numerators = mantissas * powers_of_ten(shifts) if shifts.any() else mantissas
 
     def last_places(lengths: Counts) -> Counts:
         return np.where(exact, 0, np.maximum(lengths - believed, finest - unit))
 
     least, most = last_places(np.array([lengths.min(0), lengths.max(0)]))
-    is_even = not double.any() and (least == most).all()
-    radii = _powers_of_ten(most[None, :] if is_even else last_places(lengths))
+    is_even = not is_float.any() and (least == most).all()
+    radii = powers_of_ten(most[None, :] if is_even else last_places(lengths))
     radii[:, exact > 0] = 0
-    if double.any():
-        radii[:, double > 0] += (abs(numerators[:, double > 0]) >> (DOUBLE_BITS - 1)) + 1
-    log2_roundoff = np.where(double, -DOUBLE_BITS, -np.inf)
-    return RationalMatrix(numerators, _powers_of_ten(-unit[None, :]), radii, log2_roundoff)
+    if is_float.any():
+        ulps = abs(numerators[:, is_float]) >> (bits[is_float] - 1).astype(object)
+        radii[:, is_float] += ulps + 1
+    denominators, log2_roundoff = powers_of_ten(-unit[None, :]), np.where(is_float, -bits, -np.inf)
+    short = written * (abs(exponents).max(0) < _FLOAT_EXPONENT) if written.any() else None
+    return RationalMatrix(numerators, denominators, radii, log2_roundoff, short)
 
 
-def _powers_of_ten(exponents: Counts) -> Integers:
+def powers_of_ten(exponents: Counts) -> Integers:
     needed = np.flatnonzero(np.bincount(exponents.ravel()))
     powers = np.empty(needed[-1] + 1, object)
     powers[needed] = np.array([power_of_ten(exponent) for exponent in needed.tolist()], object)

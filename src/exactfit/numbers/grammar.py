@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 
 from flint import fmpq
 
@@ -18,6 +19,7 @@ from exactfit.numbers.scalars import (
     Unreadable,
     make_ball,
     make_binary,
+    make_float,
     make_ratio,
     midpoint,
     parse_integer,
@@ -108,8 +110,8 @@ def _real(text: str) -> Real | None:
         body, mark, amount, power = found.groups()
         return _marked(minus + _decimal(body, power), mark, amount)
     if not rest.startswith("["):
-        return _ball(1, text)
-    return _ball(sign, _unwrapped(rest, "[]"))
+        return _ball(1, text, is_rounded=True)
+    return _ball(sign, _unwrapped(rest, "[]"), is_rounded=False)
 
 
 def _exponent(text: str, limit: int = limits.MAX_EXPONENT) -> int:
@@ -137,6 +139,8 @@ def _marked(decimal: str, mark: str | None, amount: str | None) -> Real:
     """Mathematica: one backquote gives significant digits, two give places, a bare one a double."""
     middle = midpoint(decimal)
     if amount is None:
+        if sys.float_info.min <= abs(value := float(decimal)) < math.inf or not middle:
+            return make_float(value)
         return make_ball(middle, abs(middle) / 2 ** (DOUBLE_BITS - 1))
     whole = _exponent(amount)
     factor = fmpq(math.ceil(1000 * 10 ** (whole - float(amount))), 1000)
@@ -144,8 +148,13 @@ def _marked(decimal: str, mark: str | None, amount: str | None) -> Real:
     return make_ball(middle, radius * abs(middle) if mark == "`" else radius)
 
 
-def _ball(sign: int, text: str) -> Ball | None:
+def _ball(sign: int, text: str, is_rounded: bool) -> Ball | None:
+    """In brackets the radius allows for the printing, as Arb's does. Without, it may not."""
     if not (found := _BALL.fullmatch(text)):
         return None
-    middle, radius = (midpoint(parse(part or "0")[0]) for part in found.groups())
-    return make_ball(sign * middle, radius)
+    middle, spread = (str(parse(part or "0")[0]) for part in found.groups())
+    radius = midpoint(spread)
+    if is_rounded and not middle.lstrip("-").isdigit():
+        body, _, power = middle.partition("e")
+        radius += fmpq(10) ** (int(power or 0) - len(body.partition(".")[2]))
+    return make_ball(sign * midpoint(middle), radius)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.object_]  # Python ints of any size
+Counts: TypeAlias = NDArray[np.int64]
 Index: TypeAlias = slice | list[int] | NDArray[np.intp]
 
 ALL = slice(None)
@@ -27,12 +28,15 @@ class FloatMatrix:
 
     `relative` and `roundoff` have one entry per column; `absolute` is (1, columns) or full.
     `roundoff` is the unit roundoff of the arithmetic that may have summed the column, or 0.
+    A column of short decimals may be exact as `written`, which is then their number of digits,
+    and else 0. It is None if there is no such column.
     """
 
     values: Floats
     relative: Floats
     absolute: Floats
     roundoff: Floats
+    written: Counts | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -42,12 +46,17 @@ class FloatMatrix:
     def is_exact(self) -> bool:
         return not (self.relative.any() or self.absolute.any())
 
+    @property
+    def inexact_columns(self) -> NDArray[np.bool_]:
+        return (self.relative > 0) | self.absolute.any(axis=0)
+
     def take(self, rows: Index = ALL, columns: Index = ALL) -> FloatMatrix:
         return FloatMatrix(
             self.values[rows][:, columns],
             self.relative[columns],
             _part(self.absolute, rows, columns),
             self.roundoff[columns],
+            None if self.written is None else self.written[columns],
         )
 
     def rational(self) -> RationalMatrix:
@@ -62,7 +71,8 @@ class FloatMatrix:
         numerators, spreads = whole.astype(object) << (exponents - lowest).astype(object)
         denominators = (1 << (-lowest).astype(object))[None, :]
         with np.errstate(divide="ignore"):
-            return RationalMatrix(numerators, denominators, spreads, np.log2(self.roundoff))
+            log2_roundoff = np.log2(self.roundoff)
+        return RationalMatrix(numerators, denominators, spreads, log2_roundoff, self.written)
 
 
 @dataclass(frozen=True)
@@ -70,13 +80,14 @@ class RationalMatrix:
     """Entries ``numerators / denominators``, each within ``radii / denominators`` of the truth.
 
     All three hold Python ints. `denominators` (positive) and `radii` are (1, columns) or full.
-    `log2_roundoff` is per column: as in `FloatMatrix`, with minus infinity for none.
+    `log2_roundoff`, with minus infinity for none, and `written` are as in `FloatMatrix`.
     """
 
     numerators: Integers
     denominators: Integers
     radii: Integers
     log2_roundoff: Floats
+    written: Counts | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -84,7 +95,11 @@ class RationalMatrix:
 
     @property
     def is_exact(self) -> bool:
-        return not self.radii.any()
+        return not any(self.radii.flat)
+
+    @property
+    def inexact_columns(self) -> NDArray[np.bool_]:
+        return np.array([any(column) for column in self.radii.T])
 
     def take(self, rows: Index = ALL, columns: Index = ALL) -> RationalMatrix:
         return RationalMatrix(
@@ -92,6 +107,7 @@ class RationalMatrix:
             _part(self.denominators, rows, columns),
             _part(self.radii, rows, columns),
             self.log2_roundoff[columns],
+            None if self.written is None else self.written[columns],
         )
 
     def rational(self) -> RationalMatrix:

@@ -9,7 +9,6 @@ import numpy as np
 
 from exactfit.numbers.grammar import parse
 from exactfit.numbers.scalars import (
-    DOUBLE_BITS,
     MISSING,
     NOT_A_NUMBER,
     NOT_FINITE,
@@ -19,6 +18,7 @@ from exactfit.numbers.scalars import (
     Unreadable,
     make_ball,
     make_binary,
+    make_float,
     make_ratio,
     midpoint,
 )
@@ -49,8 +49,10 @@ def read_number(value: Any) -> Number:
 def _real(value: Any) -> Real:
     if isinstance(value, int | np.bool_ | flint.fmpz):
         return make_ratio(int(value), 1)
-    if isinstance(value, float | np.floating):
-        return _float(value)
+    if isinstance(value, float):
+        return make_float(value)
+    if isinstance(value, np.floating):
+        return make_float(value, np.finfo(value.dtype).nmant + 1)
     if isinstance(value, numbers.Rational | flint.fmpq) and not isinstance(value, np.timedelta64):
         return make_ratio(int(value.numerator), int(value.denominator))
     if isinstance(value, flint.arb | flint.arf):
@@ -62,7 +64,7 @@ def _real(value: Any) -> Real:
         if not value.is_finite():
             raise Unreadable(NOT_FINITE)
         mantissa, exponent = value.as_mantissa_exp()
-        return make_binary(int(mantissa), int(exponent), value.precision)
+        return make_binary(int(mantissa), int(exponent), value.precision, recorded=True)
     if hasattr(value, "_mpi_"):
         low, high = (midpoint(_mpf(end, 0)) for end in value._mpi_)
         return make_ball((low + high) / 2, (high - low) / 2)
@@ -72,20 +74,13 @@ def _real(value: Any) -> Real:
     raise Unreadable(MISSING if missing else NOT_A_NUMBER)
 
 
-def _float(value: Any) -> Binary:
-    try:
-        top, bottom = value.as_integer_ratio()
-    except (OverflowError, ValueError):
-        raise Unreadable(NOT_FINITE) from None
-    bits = DOUBLE_BITS if isinstance(value, float) else np.finfo(value.dtype).nmant + 1
-    return make_binary(top, 1 - bottom.bit_length(), bits, native=bits <= DOUBLE_BITS)
-
-
-def _mpf(parts: tuple[int, int, int, int], bits: int) -> Binary:
+def _mpf(parts: tuple[int, int, int, int], bits: int, recorded: bool = False) -> Binary:
     negative, mantissa, exponent, _ = parts
     if exponent and not mantissa:  # how mpmath marks NaN and the infinities
         raise Unreadable(NOT_FINITE)
-    return make_binary(int(-mantissa if negative else mantissa), int(exponent), bits)
+    return make_binary(
+        int(-mantissa if negative else mantissa), int(exponent), bits, recorded=recorded
+    )
 
 
 def _flint(value: Any) -> Real:
@@ -102,7 +97,7 @@ def _flint(value: Any) -> Real:
 
 def _sympy(value: Any) -> Real:
     if getattr(value, "is_Float", False):
-        return _mpf(value._mpf_, value._prec)
+        return _mpf(value._mpf_, value._prec, recorded=True)
     if not getattr(value, "is_number", False):
         raise Unreadable(NOT_A_NUMBER)
     if not value.is_finite:

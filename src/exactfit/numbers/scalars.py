@@ -1,11 +1,12 @@
 """The three kinds of real number that an entry is read into, before its column is judged."""
 
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from flint import fmpq, fmpz
 
 from exactfit.numbers import limits
 
+SINGLE_BITS = 24
 DOUBLE_BITS = 53
 NOT_A_NUMBER = "is not a number"
 NOT_FINITE = "is not a finite number"
@@ -27,13 +28,15 @@ class Ball(NamedTuple):
 class Binary(NamedTuple):
     """``mantissa * 2**exponent`` with an odd or zero mantissa, in a format of `bits` bits.
 
-    The `bits` of a `native` float are believed. Wider formats may hold a narrower value.
+    The `bits` of a `native` float are believed. Wider formats may hold a narrower value. Those
+    `recorded` with the value are never exceeded; others are only its context's at present.
     """
 
     mantissa: int
     exponent: int
     bits: int
     native: bool
+    recorded: bool
 
 
 # A str is a plain decimal such as "-1.50e-3": the way it is written tells its precision.
@@ -65,15 +68,26 @@ def make_ratio(numerator: int, denominator: int) -> Ball:
     return Ball(numerator, denominator)
 
 
-def make_binary(mantissa: int, exponent: int, bits: int, native: bool = False) -> Binary:
+def make_binary(
+    mantissa: int, exponent: int, bits: int, native: bool = False, recorded: bool = False
+) -> Binary:
     if mantissa == 0:
-        return Binary(0, 0, min(bits, limits.MAX_BITS), native)
+        return Binary(0, 0, min(bits, limits.MAX_BITS), native, recorded)
     zeros = (mantissa & -mantissa).bit_length() - 1
     if max(mantissa.bit_length() - zeros, bits) > limits.MAX_BITS:
         raise Unreadable(limits.TOO_LONG)
     if abs(exponent + mantissa.bit_length()) > limits.MAX_BINARY_EXPONENT:
         raise Unreadable(limits.TOO_FAR)
-    return Binary(mantissa >> zeros, exponent + zeros, bits, native)
+    return Binary(mantissa >> zeros, exponent + zeros, bits, native, recorded)
+
+
+def make_float(value: Any, bits: int = DOUBLE_BITS) -> Binary:
+    """A float of Python or NumPy."""
+    try:
+        top, bottom = value.as_integer_ratio()
+    except (OverflowError, ValueError):
+        raise Unreadable(NOT_FINITE) from None
+    return make_binary(top, 1 - bottom.bit_length(), bits, bits <= DOUBLE_BITS, recorded=True)
 
 
 def midpoint(real: Real) -> fmpq:

@@ -6,13 +6,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from exactfit.numbers.matrix import Data, FloatMatrix, Matrix, RationalMatrix
+from exactfit.numbers.matrix import Counts, Data, FloatMatrix, Integers, Matrix, RationalMatrix
 
 
 def exact_floats(values: NDArray[np.float64]) -> FloatMatrix:
     """Doubles that are meant exactly."""
     width = values.shape[1]
     return FloatMatrix(values, np.zeros(width), np.zeros((1, width)), np.zeros(width))
+
+
+def exact_ratios(numerators: Integers, denominators: Integers | None = None) -> RationalMatrix:
+    """Python ints, or their quotients, that are meant exactly."""
+    shape = 1, numerators.shape[1]
+    if denominators is None:
+        denominators = np.ones(shape, object)
+    none = np.full(shape[1], -np.inf)
+    return RationalMatrix(numerators, denominators, np.zeros(shape, object), none)
 
 
 def hstack(parts: Sequence[Data]) -> Data:
@@ -40,7 +49,10 @@ def vstack(parts: Sequence[Matrix]) -> Matrix:
     """Join matrices of equal width. Each column takes its coarsest roundoff."""
     if len(parts) == 1:
         return parts[0]
-    heights = [part.shape[0] for part in parts]
+    heights, written = [part.shape[0] for part in parts], None
+    if digits := _written(parts):
+        is_long = [part.inexact_columns & (d == 0) for part, d in zip(parts, digits, strict=True)]
+        written = np.where(np.any(is_long, axis=0), 0, np.max(digits, axis=0))
     floats = [part for part in parts if isinstance(part, FloatMatrix)]
     if len(floats) == len(parts):
         relative = np.min([part.relative for part in floats], axis=0)
@@ -49,6 +61,7 @@ def vstack(parts: Sequence[Matrix]) -> Matrix:
             relative,
             _above([_absolute_beyond(part, relative) for part in floats], heights),
             np.max([part.roundoff for part in floats], axis=0),
+            written,
         )
     rationals = [part.rational() for part in parts]
     return RationalMatrix(
@@ -56,7 +69,14 @@ def vstack(parts: Sequence[Matrix]) -> Matrix:
         _above([part.denominators for part in rationals], heights),
         _above([part.radii for part in rationals], heights),
         np.max([part.log2_roundoff for part in rationals], axis=0),
+        written,
     )
+
+
+def _written(parts: Sequence[Matrix]) -> list[Counts]:
+    if all(part.written is None for part in parts):
+        return []
+    return [np.zeros(p.shape[1], np.int64) if p.written is None else p.written for p in parts]
 
 
 def _absolute_beyond(part: FloatMatrix, relative: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -69,6 +89,7 @@ def _absolute_beyond(part: FloatMatrix, relative: NDArray[np.float64]) -> NDArra
 def _beside(parts: Sequence[Matrix]) -> Matrix:
     if len(parts) == 1:
         return parts[0]
+    written = np.concatenate(digits) if (digits := _written(parts)) else None
     floats = [part for part in parts if isinstance(part, FloatMatrix)]
     if len(floats) == len(parts):
         return FloatMatrix(
@@ -76,6 +97,7 @@ def _beside(parts: Sequence[Matrix]) -> Matrix:
             np.hstack([part.relative for part in floats]),
             _side_by_side([part.absolute for part in floats]),
             np.hstack([part.roundoff for part in floats]),
+            written,
         )
     rationals = [part.rational() for part in parts]
     return RationalMatrix(
@@ -83,6 +105,7 @@ def _beside(parts: Sequence[Matrix]) -> Matrix:
         _side_by_side([part.denominators for part in rationals]),
         _side_by_side([part.radii for part in rationals]),
         np.hstack([part.log2_roundoff for part in rationals]),
+        written,
     )
 
 

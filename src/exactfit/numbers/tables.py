@@ -13,13 +13,15 @@ from numpy.typing import NDArray
 
 from exactfit.errors import InputError
 from exactfit.numbers import limits
-from exactfit.numbers.arrays import exact_ratios, is_machine_type, read_array
+from exactfit.numbers.arrays import complex_data, is_machine_type, read_array
 from exactfit.numbers.decimals import Place, decimal_matrix, scan
 from exactfit.numbers.matrix import Data
-from exactfit.numbers.mixtures import digits_of, mixed_matrix
+from exactfit.numbers.mixtures import mixed_matrix
 from exactfit.numbers.objects import read_number
+from exactfit.numbers.peers import lent_by
+from exactfit.numbers.precision import whole_bits
 from exactfit.numbers.scalars import DOUBLE_BITS, ZERO, Ball, Number, Real, Unreadable
-from exactfit.numbers.stacking import exact_floats, interleave
+from exactfit.numbers.stacking import exact_floats, exact_ratios, interleave
 
 Column = Sequence[Any] | NDArray[Any]
 
@@ -27,21 +29,22 @@ _TEXT = {str, np.str_, Decimal}
 _INTEGER = {int, bool}
 _DOUBLE = {float, np.float64}
 _OBJECT = np.dtype(object)
+_EXACT_BITS = whole_bits(DOUBLE_BITS, rows=1)  # a longer int would not stay exact as a float
 
 
 def read_entries(
     entries: list[Any], width: int, exact: bool, like: Data | None, place: Place
 ) -> Data:
     """Read a table of Python objects given row by row."""
-    types = set(map(type, entries))
+    types, peers = set(map(type, entries)), [like] if like else []
     if types <= _INTEGER:
         return _read_integers(entries, width, place)
     if len(entries) == width and types <= _INTEGER | {Fraction}:
         return _read_row_of_fractions(entries, place)
     if (dtype := _machine_type(entries, types)) != _OBJECT:
-        return read_array(np.array(entries, dtype).reshape(-1, width), exact, place)
+        return read_array(np.array(entries, dtype).reshape(-1, width), exact, place, peers)
     if not any(issubclass(kind, int | float | complex | np.number) for kind in types):
-        return _read_objects(entries, types, width, exact, [like] if like else [], place)
+        return _read_objects(entries, types, width, exact, peers, place)
     return read_columns([entries[column::width] for column in range(width)], exact, like, place)
 
 
@@ -58,16 +61,22 @@ def read_columns(columns: Sequence[Column], exact: bool, like: Data | None, plac
         return lambda row, column: place(row, group[column])
 
     others = groups.pop(_OBJECT, [])
-    parts = [
-        read_array(np.array([columns[index] for index in group], dtype).T, exact, within(group))
+    arrays = [
+        (np.array([columns[index] for index in group], dtype).T, exact, within(group))
         for dtype, group in groups.items()
     ]
+    lenders = [like] if like else []
+    parts = [read_array(*array, lenders) for array in arrays]
     if others:
         entries = [
             entry for row in zip(*(columns[i] for i in others), strict=True) for entry in row
         ]
-        types, peers = set(map(type, entries)), [*parts, like] if like else parts
+        types, peers = set(map(type, entries)), parts + lenders
         parts.append(_read_objects(entries, types, len(others), exact, peers, within(others)))
+    for index, array in enumerate(arrays):  # short floats borrow from columns of other types too
+        if parts[index].real.written is not None:
+            peers = [p for p in parts if p is not parts[index] and not p.real.is_exact]
+            parts[index] = read_array(*array, peers + lenders) if peers else parts[index]
     return interleave(parts, [*groups.values(), others])
 
 
@@ -77,7 +86,9 @@ def _machine_type(entries: Column, types: set[type]) -> np.dtype[Any]:
         if len(types) == 1 and issubclass(kind := next(iter(types)), np.number | np.bool_):
             return np.dtype(kind) if is_machine_type(np.dtype(kind)) else _OBJECT
         return _OBJECT
-    if int in types and any(type(x) is int and x.bit_length() > DOUBLE_BITS for x in entries):
+    if types <= _INTEGER:
+        return _OBJECT if max(map(int.bit_length, entries)) > DOUBLE_BITS else np.dtype(np.int64)
+    if int in types and any(type(x) is int and x.bit_length() > _EXACT_BITS for x in entries):
         return _OBJECT
     return np.dtype(complex if complex in types else float)
 
@@ -104,17 +115,15 @@ def _read_objects(
 ) -> Data:
     """Read entries of no machine type. Short ones may take the precision of their `peers`."""
     table = scan(list(map(str.strip, map(str, entries))), width) if types <= _TEXT else None
-    last_place = int(table.exponents.min()) if table else None
-    digits = max((digits_of(peer.real, last_place) for peer in peers if not exact), default=0)
+    digits, ends = lent_by(() if exact else peers)
     if table:
-        return Data(decimal_matrix(table, exact, digits, place))
+        return Data(decimal_matrix(table, exact, digits, place, ends))
     numbers = _read_numbers(entries, width, place)
     if all(imaginary is None for _, imaginary in numbers):
-        return Data(mixed_matrix([real for real, _ in numbers], width, exact, digits, place))
-    # Real and imaginary parts are judged as neighbouring columns of one table.
+        return Data(mixed_matrix([real for real, _ in numbers], width, exact, digits, place, ends))
     parts: list[Real] = [part or ZERO for number in numbers for part in number]
     both = mixed_matrix(parts, 2 * width, exact, digits, lambda row, part: place(row, part // 2))
-    return Data(both.take(columns=slice(0, None, 2)), both.take(columns=slice(1, None, 2)))
+    return complex_data(both)
 
 
 def _read_numbers(entries: list[Any], width: int, place: Place) -> list[Number]:
