@@ -14,7 +14,8 @@ from exactfit.numbers.containers import as_frame, flatten, is_container, series_
 from exactfit.numbers.decimals import Place
 from exactfit.numbers.grammar import is_number
 from exactfit.numbers.matrix import Data, FloatMatrix, Matrix, RationalMatrix
-from exactfit.numbers.precision import FEW_ROWS
+from exactfit.numbers.peers import known_digits
+from exactfit.numbers.precision import DOUBLE_DIGITS, FEW_ROWS
 from exactfit.numbers.stacking import exact_ratios
 from exactfit.numbers.tables import read_columns, read_entries
 from exactfit.numbers.written import as_written
@@ -90,8 +91,14 @@ def _read_targets(
 
 
 def _may_borrow(matrix: Matrix) -> bool:
-    """Decimals may; floats that are good to their last bit have no use for more."""
-    return bool(matrix.absolute.any()) if isinstance(matrix, FloatMatrix) else not matrix.is_exact
+    """Short decimals may. Floats that are good to their last bit, and long decimals, may not."""
+    if isinstance(matrix, FloatMatrix):
+        return bool(matrix.absolute.any())
+    if matrix.is_exact:
+        return False
+    pairs = zip(matrix.numerators[0], matrix.radii[0], strict=True)
+    is_float = bool(np.isfinite(matrix.log2_roundoff).any())  # as long as its context says
+    return is_float or any(known_digits(*pair) <= DOUBLE_DIGITS[-1] for pair in pairs)
 
 
 def as_fraction(obj: Any, name: str) -> Fraction:

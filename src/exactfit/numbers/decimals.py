@@ -13,7 +13,15 @@ from numpy.typing import NDArray
 
 from exactfit.numbers import limits
 from exactfit.numbers.expansions import binary_width
-from exactfit.numbers.matrix import Counts, FloatMatrix, Floats, Integers, Matrix, RationalMatrix
+from exactfit.numbers.matrix import (
+    Counts,
+    FloatMatrix,
+    Floats,
+    Integers,
+    Matrix,
+    RationalMatrix,
+    if_any,
+)
 from exactfit.numbers.precision import (
     DOUBLE_DIGITS,
     FEW_ROWS,
@@ -195,7 +203,7 @@ def float_matrix(
             sizes = np.maximum(np.abs(values[:, column]), 10.0 ** finest[column])
             leads = np.floor(np.log10(sizes * _UP)) + 1
             absolute[:, column] = _UP * 10.0 ** np.maximum(leads - digits[column], finest[column])
-    return FloatMatrix(values, relative, absolute, roundoff, written if written.any() else None)
+    return FloatMatrix(values, relative, absolute, roundoff, if_any(written))
 
 
 def rational_matrix(
@@ -229,7 +237,7 @@ def rational_matrix(
         ulps = abs(numerators[:, is_float]) >> (bits[is_float] - 1).astype(object)
         radii[:, is_float] += ulps + 1
     denominators, log2_roundoff = powers_of_ten(-unit[None, :]), np.where(is_float, -bits, -np.inf)
-    short = written * (abs(exponents).max(0) < _FLOAT_EXPONENT) if written.any() else None
+    short = if_any(written * (abs(exponents).max(0) < _FLOAT_EXPONENT)) if written.any() else None
     return RationalMatrix(numerators, denominators, radii, log2_roundoff, short)
 
 

@@ -6,8 +6,8 @@ from math import log2
 from flint import fmpz
 
 from exactfit.numbers.limits import BITS_PER_DIGIT
-from exactfit.numbers.precision import ROUND_TRIP_BITS
-from exactfit.numbers.scalars import parse_integer, power_of_ten
+from exactfit.numbers.precision import DOUBLE_DIGITS, ROUND_TRIP_BITS
+from exactfit.numbers.scalars import DOUBLE_BITS, parse_integer, power_of_ten
 
 _GAP_BITS = 6  # a width closer than this to the digits is not looked for
 _GUARD_BITS = 8
@@ -24,6 +24,8 @@ def binary_width(entries: Iterable[tuple[str, int]], digits: int) -> tuple[int, 
     [52, 0]
     """
     most = max(digits * BITS_PER_DIGIT - _GAP_BITS, ROUND_TRIP_BITS.get(digits, 0))
+    if digits in DOUBLE_DIGITS:  # these count as doubles in any case
+        most = DOUBLE_BITS - 2 * _GAP_BITS
     width, lengths = 0, {}
     for body, exponent in entries:
         if size := abs(parse_integer(body)):

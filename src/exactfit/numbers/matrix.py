@@ -22,6 +22,10 @@ def _part(array: NDArray[Any], rows: Index, columns: Index) -> NDArray[Any]:
     return (array if len(array) == 1 else array[rows])[:, columns]
 
 
+def if_any(written: Counts) -> Counts | None:
+    return written if written.any() else None
+
+
 @dataclass(frozen=True)
 class FloatMatrix:
     """Entries held in float64, each within ``relative * |value| + absolute`` of the truth.
@@ -56,7 +60,7 @@ class FloatMatrix:
             self.relative[columns],
             _part(self.absolute, rows, columns),
             self.roundoff[columns],
-            None if self.written is None else self.written[columns],
+            None if self.written is None else if_any(self.written[columns]),
         )
 
     def rational(self) -> RationalMatrix:
@@ -107,7 +111,7 @@ class RationalMatrix:
             _part(self.denominators, rows, columns),
             _part(self.radii, rows, columns),
             self.log2_roundoff[columns],
-            None if self.written is None else self.written[columns],
+            None if self.written is None else if_any(self.written[columns]),
         )
 
     def rational(self) -> RationalMatrix:
