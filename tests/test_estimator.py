@@ -5,6 +5,8 @@ import pickle
 from fractions import Fraction
 
 import numpy as np
+import pandas
+import polars
 import pytest
 
 import exactfit
@@ -13,6 +15,7 @@ from exactfit.paper.instances import decimal_instance, integer_instance
 
 pytest.importorskip("sklearn")
 
+from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
@@ -33,7 +36,27 @@ def test_scikit_learn_conventions(estimator, check):
 
 
 def test_scikit_learn_conventions_on_feature_names():
-    estimator_checks.check_dataframe_column_names_consistency("ours", LatticeRegressor())
+    X, y = ordinary([2, 1])
+    model = LatticeRegressor().fit(pandas.DataFrame(X, columns=["a", "b"]), y)
+    with pytest.raises(ValueError, match="Feature names seen at fit time, yet now missing"):
+        model.predict(pandas.DataFrame(X, columns=["a", "c"]))
+    with pytest.warns(UserWarning, match="does not have valid feature names"):
+        model.predict(X)
+
+
+def structured(columns):
+    return np.rec.fromarrays(list(columns.values()), names=list(columns))
+
+
+@pytest.mark.parametrize("fitted", [dict, structured, pandas.DataFrame])
+@pytest.mark.parametrize("given", [dict, structured, pandas.DataFrame, polars.DataFrame])
+def test_columns_are_matched_by_name(fitted, given):
+    a, b = np.random.default_rng(0).normal(size=(2, 9))
+    model = LatticeRegressor().fit(fitted({"a": a, "b": b}), 2 * a - 3 * b)
+    assert model.predict(given({"b": b, "other": b, "a": a})) == pytest.approx(2 * a - 3 * b)
+    for names in "ac", "cd":
+        with pytest.raises(ValueError, match=r"no column|missing"):
+            model.predict(given(dict(zip(names, (a, b), strict=True))))
 
 
 @pytest.mark.parametrize(
@@ -95,11 +118,33 @@ def test_ordinary_data_get_the_best_point_of_the_grid(fit_intercept, seed):
     assert model.ranking_.optimal
 
 
+@pytest.mark.parametrize("fit_intercept", [False, True, "auto"])
+@pytest.mark.parametrize("rows", [3, 60])
+def test_with_no_grid_ordinary_data_get_ordinary_least_squares(fit_intercept, rows):
+    X, y = ordinary([0.3, -0.2, 0.4, 0.17], rows, noise=0.1)
+    sigma = np.linspace(0.1, 0.3, rows)
+    model = LatticeRegressor(sigma=sigma, fit_intercept=fit_intercept).fit(X, y)
+    theirs = LinearRegression(fit_intercept=bool(fit_intercept)).fit(X, y, sigma**-2)
+    assert model.exact_coef_ is model.ranking_ is None
+    assert [*model.coef_, model.intercept_] == pytest.approx([*theirs.coef_, theirs.intercept_])
+
+
+def test_ordinary_least_squares_keeps_to_bounds_at_any_scale():
+    X, y = ordinary([0.3, -0.2, 0.4], 60, noise=0.1)
+    scales = np.array([1e-12, 1, 1e9])
+    model = LatticeRegressor(bounds=(0, None)).fit(X * scales, y)
+    assert model.coef_ * scales == pytest.approx(LinearRegression(positive=True).fit(X, y).coef_)
+    pinned = LatticeRegressor(bounds=([1, None, None], [1, None, None])).fit(X, y)
+    assert pinned.coef_ == pytest.approx([1, *LinearRegression().fit(X[:, 1:], y - X[:, 0]).coef_])
+
+
 def test_the_fallback_keeps_to_bounds_alphabets_and_real_columns():
     X, y = ordinary([3.0, -2.0, 0.37], rows=200, noise=0.05)
-    assert LatticeRegressor(bounds=(0, 2)).fit(X, y).coef_.tolist() in [[1, 0, 0], [2, 0, 0]]
+    bounded = LatticeRegressor(denominator=1, bounds=(0, 2)).fit(X, y)
+    assert bounded.coef_.tolist() in [[1, 0, 0], [2, 0, 0]]
     assert set(LatticeRegressor(alphabet=[-2, "1/3", 3]).fit(X, y).coef_) == {-2, 1 / 3, 3}
-    assert LatticeRegressor(real=[-1]).fit(X, y).coef_ == pytest.approx([3, -2, 0.37], abs=0.02)
+    partly_real = LatticeRegressor(denominator=1, real=[-1]).fit(X, y)
+    assert partly_real.coef_ == pytest.approx([3, -2, 0.37], abs=0.02)
 
 
 def test_dependent_columns_still_predict():
@@ -111,7 +156,6 @@ def test_dependent_columns_still_predict():
 
 
 def test_each_target_has_its_own_verdict_and_name():
-    pandas = pytest.importorskip("pandas")
     X, noisy = ordinary([2, 1], noise=0.1)
     frame = pandas.DataFrame(X, columns=["a", "b"])
     Y = pandas.DataFrame({"u": X @ [1, -3], "v": noisy, "w": X @ [0.5, 2] + 4})

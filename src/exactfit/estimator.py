@@ -1,4 +1,4 @@
-"""`solve` as a scikit-learn regressor, with least squares on a grid where nothing is exact."""
+"""`solve` as a scikit-learn regressor, with least squares where nothing is exact."""
 
 import math
 import time
@@ -7,13 +7,14 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
+from scipy.optimize import lsq_linear
 from scipy.sparse import issparse
 
 from exactfit.errors import InputError, require
-from exactfit.model.real_options import real_positions
+from exactfit.model.real_options import grid_bounds, real_positions
 from exactfit.numbers.containers import as_frame, is_container, unpack
 from exactfit.numbers.convert import Flat, as_matrix, as_targets, as_vector
-from exactfit.numbers.matrix import Data, FloatMatrix, Floats
+from exactfit.numbers.matrix import Data, FloatMatrix, Floats, Matrix
 from exactfit.problems.batches import solve_many, take_targets
 from exactfit.problems.least_squares import least_squares
 from exactfit.results.fit import Fit, Status
@@ -29,6 +30,7 @@ from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 _EXTRA_SECONDS = 0.3  # for each later stage, when the first has used up `time_limit`
+_GRIDS = "denominator", "max_denominator", "alphabet"
 _RARE = 1e-6
 _FINEST = 10**6  # the grid on which an alphabet with no coarser one is approached
 
@@ -41,11 +43,11 @@ class LatticeRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     >>> model.status_.value, model.exact_coef_
     ('likely', (Fraction(3, 4), Fraction(-1, 1)))
 
-    On ordinary data it is the best fit in multiples of ``1 / denominator``, and says so:
+    Where nothing is exact it is least squares, on a grid only if one was declared:
 
     >>> model = LatticeRegressor().fit([[0.13], [1.21], [2.08], [3.35]], [0.9, 2.7, 4.9, 7.1])
-    >>> model.status_.value, model.exact_coef_, model.coef_
-    ('insufficient', None, array([2.]))
+    >>> model.status_.value, model.exact_coef_, model.coef_.round(2)
+    ('insufficient', None, array([1.97]))
 
     Args:
         fit_intercept: True and False are `solve`'s `intercept`. "auto" solves without one, then
@@ -60,7 +62,7 @@ class LatticeRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         exact_coef_: The recovered coefficients, or None if there was no exact recovery.
         exact_intercept_: The recovered constant term, or None likewise.
         result_: The `Fit`, with the evidence.
-        ranking_: The result of `least_squares` if it was needed, else None.
+        ranking_: The result of `least_squares` if a declared grid needed it, else None.
     """
 
     __module__ = "exactfit"  # the name that it is pickled under
@@ -114,6 +116,8 @@ class LatticeRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         data = _read(X, "X", self.exact)
         targets, is_flat = _read_targets(y, self.exact, data)
         p = self.n_features_in_ = data.real.shape[1]
+        if data.names:
+            self.feature_names_in_ = np.array(data.names, object)
         is_auto = intercept == "auto"
         options["intercept"] = not is_auto and bool(intercept)
         names = data.names or tuple(f"x{j}" for j in range(p))
@@ -129,16 +133,17 @@ class LatticeRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         fits = solve_many(data, targets, **options)
         if is_auto:
             _try_intercept(fits, data, targets, next_stage())
-        rankings = [
-            None
-            if _fitting_vector(fit)
-            else _best_on_grid(data, take_targets(targets, [k]), next_stage(), is_auto)
-            for k, fit in enumerate(fits)
-        ]
-        weights = np.zeros((len(fits), p + 1))
-        for row, fit, ranking in zip(weights, fits, rankings, strict=True):
-            vector = _fitting_vector(fit) or _spelt(ranking, options)
-            row[: len(vector)] = [quotient(exact_value(value)) for value in vector]
+        has_grid = any(options[name] is not None for name in _GRIDS)
+        weights, rankings = np.zeros((len(fits), p + 1)), list[Ranking | None]([None] * len(fits))
+        for k, fit in enumerate(fits):
+            vector: Any = _fitting_vector(fit) if has_grid else fit.coef
+            if not vector and has_grid:
+                rankings[k] = _best_on_grid(data, take_targets(targets, [k]), next_stage(), is_auto)
+                vector = _spelt(rankings[k], options)
+            if vector:
+                weights[k, : len(vector)] = [quotient(exact_value(value)) for value in vector]
+            else:
+                weights[k] = _ordinary(data, take_targets(targets, [k]), options, is_auto)
 
         def each(values: Any) -> Any:
             return values[0] if is_flat else values
@@ -153,8 +158,7 @@ class LatticeRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def predict(self, X: Any) -> Floats:
         """``X b`` as floats. Input beyond float64 meets exact coefficients before it is rounded."""
         check_is_fitted(self)
-        validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
-        data = _read(X, "X", False)
+        data = _read(self._in_order(X), "X", False)
         if (width := data.real.shape[1]) != self.n_features_in_:
             raise InputError(
                 f"X has {width} features, but {type(self).__name__} is expecting"
@@ -170,13 +174,24 @@ class LatticeRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             columns.append([quotient(value) for value in model.predict(Data(data.real))])
         return np.array(columns[0]) if is_flat else np.array(columns).T
 
+    def _in_order(self, X: Any) -> Any:
+        """Named columns are found by name, and others by position."""
+        fit = self.result_ if self.coef_.ndim == 1 else self.result_[0]
+        wanted, frame = fit.columns[: self.n_features_in_], as_frame(X, "X")
+        given = dict(zip(frame.names, frame.columns, strict=True)) if frame and frame.names else {}
+        missing = [name for name in wanted if name not in given]
+        if frame and frame.names != wanted and not missing:
+            return {name: given[name] for name in wanted}
+        if missing and (not given or hasattr(X, "columns")):
+            validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
+        was_named = wanted != tuple(f"x{j}" for j in range(len(wanted)))
+        if given and missing and (was_named or len(missing) < len(wanted)):
+            raise InputError(f"X has no column {missing[0]!r}, which the model uses")
+        return X
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The coefficient of determination, for any y that `fit` reads."""
-        matrix = _read(y, "y", False, "column").real
-        if isinstance(matrix, FloatMatrix):
-            observed = matrix.values
-        else:
-            observed = np.vectorize(quotient, [float])(matrix.midpoints())
+        observed = _floats(_read(y, "y", False, "column").real)
         return float(r2_score(observed, self.predict(X), sample_weight=sample_weight))
 
 
@@ -198,6 +213,12 @@ def _read(obj: Any, name: str, exact: bool, flat: Flat = None, like: Data | None
     if data.imaginary is not None:
         raise InputError(f"Complex data not supported in {name}: call exactfit.solve instead")
     return data
+
+
+def _floats(matrix: Matrix) -> Floats:
+    if isinstance(matrix, FloatMatrix):
+        return matrix.values
+    return np.vectorize(quotient, [float])(matrix.numerators, matrix.denominators)
 
 
 def _read_targets(y: Any, exact: bool, like: Data) -> tuple[Data, bool]:
@@ -236,28 +257,72 @@ def _try_intercept(fits: list[Fit], X: Data, Y: Data, options: dict[str, Any]) -
 
 
 def _best_on_grid(X: Data, y: Data, options: dict[str, Any], free_intercept: bool) -> Ranking:
-    """Least squares on the grid that the options allow; that of the integers by default."""
-    denominator = options["denominator"] or options["max_denominator"] or 1
+    """Least squares on the grid that the options declare."""
+    denominator = options["denominator"] or options["max_denominator"]
     bounds = options["bounds"]
     if options["alphabet"] is not None:
         items = [exact_value(item) for item in options["alphabet"]]
         denominator = min(math.lcm(*(item.denominator for item in items)), _FINEST)
         bounds = (min(items), max(items)) if bounds is None else bounds
-    variances = None
-    for spread in (options["noise"], options["sigma"]):
-        if is_container(spread):
-            sizes = as_vector(spread, exact=True).real.rational().midpoints()[:, 0]
-            variances = sizes**2 if len(sizes) > 1 and sizes.all() else None
     return least_squares(
         X,
         y,
         denominator=denominator,
         bounds=bounds,
         real=options["real"] + [-1] * free_intercept,
-        cov=variances,
+        cov=None if (spreads := _row_spreads(options)) is None else spreads**2,
         intercept=options["intercept"] or free_intercept,
         **{name: options[name] for name in ("time_limit", "n_jobs", "progress")},
     )
+
+
+def _row_spreads(options: dict[str, Any]) -> Any:
+    """The size of each row's error as Fractions, if one was given for each and none is 0."""
+    for spread in (options["sigma"], options["noise"]):
+        if is_container(spread):
+            sizes = as_vector(spread, exact=True).real.rational().midpoints()[:, 0]
+            return sizes if len(sizes) > 1 and sizes.all() else None
+    return None
+
+
+def _ordinary(X: Data, y: Data, options: dict[str, Any], free_intercept: bool) -> Floats:
+    """Real coefficients within the bounds, then the intercept if there is one."""
+    rows, p = X.real.shape
+    table = np.column_stack([_floats(X.real), np.ones(rows), _floats(y.real)])
+    if not np.isfinite(table).all():
+        raise InputError(
+            "nothing exact was found, and least squares needs numbers that floats hold"
+        )
+    count = p + options["intercept"]
+    low, high = sides = np.array([[-np.inf], [np.inf]]).repeat(p + 1, axis=1)
+    given = grid_bounds(options["bounds"], count, options["real"], options["intercept"])
+    for side, limits in zip(sides, given, strict=True):
+        for j, limit in zip(np.delete(range(count), options["real"]), limits, strict=False):
+            side[j] = side[j] if limit is None else quotient(limit)
+    if not (free_intercept or options["intercept"]):
+        low[p] = high[p] = 0
+    spreads = _row_spreads(options)
+    weights = np.ones(rows) if spreads is None else (spreads.min() / spreads).astype(float)
+    # Centring spares the digits that a large offset would cancel.
+    is_centred = bool(np.isinf(sides[:, p]).all())
+    means = np.average(table, axis=0, weights=weights**2) * is_centred
+    table = (table - means) * weights[:, None]
+    coef = _bounded_solution(table[:, :-1], table[:, -1], low, high)
+    coef[p] = means[-1] - means[:p] @ coef[:p] if is_centred else coef[p]
+    return coef
+
+
+def _bounded_solution(A: Floats, b: Floats, low: Floats, high: Floats) -> Floats:
+    coef, sizes = np.clip(0.0, low, high), np.abs(A).max(axis=0)
+    free = (low < high) & (sizes > 0)
+    if free.any():
+        b, A, sizes = b - A[:, ~free] @ coef[~free], A[:, free], sizes[free]
+        if np.linalg.matrix_rank(A / sizes) < len(sizes):
+            sizes = np.ones(len(sizes))  # so that the answer is the shortest of those that tie
+        unit = np.abs(b).max() or 1.0
+        sides = low[free] * sizes / unit, high[free] * sizes / unit
+        coef[free] = lsq_linear(A / sizes, b / unit, sides, "bvls").x * unit / sizes
+    return np.clip(coef, low, high)
 
 
 def _spelt(ranking: Any, options: dict[str, Any]) -> Sequence[Any]:
