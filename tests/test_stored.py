@@ -21,7 +21,7 @@ OLD_HOMES = {
     "Ranking": "exactfit.problems.nearest.ranking",
     "LatticeRegressor": "exactfit.estimator",
 }
-NEW_FIELDS = {"notes"}
+NEW_FIELDS = {"notes", "resolution", "settled"}
 
 
 def results():

@@ -46,7 +46,6 @@ def test_relation_agrees_with_pslq(seed):
         ([1.5], "none", []),
         ([[1, 2], [3, 4]], "none", []),
         ([2, 3, 5], "ambiguous", [(1, 1, -1), (3, -2, 0)]),
-        ([10**30 + 7, 3 * 10**30 + 21, 5**60], "likely", [(3, -1, 0)]),
         ([PI, 0, E], "likely", [(0, 1, 0)]),
         ([0, 1e-30, PI], "likely", [(1, 0, 0)]),
         ([1e-30, PI, E], "insufficient", []),
@@ -225,3 +224,12 @@ def test_the_command_refuses(run, arguments, words):
     code, out, error = run(*arguments)
     assert (code, out) == (2, "")
     assert words in error
+
+
+@pytest.mark.parametrize("more", [[], [PI]])
+def test_exact_values_have_all_the_relations_that_their_rank_allows(more):
+    values = [10**30 + 7, 3 * 10**30 + 21, 5**60]
+    fit = relation(values + more)
+    assert (fit.status, len(fit.candidates), fit.candidates[0][:3]) == ("ambiguous", 2, (3, -1, 0))
+    assert sum(a * b for a, b in zip(fit.candidates[1], values, strict=False)) == 0
+    assert ("may be incomplete" in fit.message) == bool(more)

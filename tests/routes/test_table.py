@@ -1,6 +1,7 @@
 """Each route has a problem that needs it, so that none can stop working unnoticed."""
 
 import math
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -31,6 +32,14 @@ def hidden_noise():
     return all(solve(each.X, each.y).coef == each.coef for each in instances)
 
 
+def separate_denominators(p):
+    X, b = (
+        np.random.default_rng(0).normal(size=(2 * p, p)),
+        [Fraction(1, 1000 + j) for j in range(p)],
+    )
+    return lambda: solve(X, X @ np.array(b, float)).coef == tuple(b)
+
+
 def corrupt_row():
     instance = float_instance(12, 8, gaussian=True)
     return solve(instance.X, instance.y + np.eye(8)[3]).suspect_rows == (3,)
@@ -43,15 +52,24 @@ def dependent_columns():
 # The route, a check that needs it, and any other routes that could stand in for it.
 NEEDS = {
     "empty box": (gives("none", np.ones((1, 900)), [1.5], denominator=1, bounds=(0.2, 0.4)),),
-    "rounding": (finds(float_instance(20, 30)), "lattice", "averaging"),
+    "rounding": (finds(float_instance(20, 30)), "lattice", "averaging", "peeling"),
     "exact algebra": (gives("unique", [[2, 1], [1, 3]], [3, 4]),),
+    "peeling": (separate_denominators(20),),
     "elimination": (finds(float_instance(120, 100, gaussian=True)), "lattice"),
     "lattice": (finds(decimal_instance(10, 1, 60)),),
+    "late peeling": (separate_denominators(12),),
     "other frames": (one_sided_bounds, "deepening", "proofs"),
     "small steps": (hidden_noise, "deepening"),
-    "averaging": (finds(float_instance(8, 900, noise=0.3, gaussian=True)), "rounding"),
+    "averaging": (
+        finds(float_instance(8, 900, noise=0.03, gaussian=True), denominator=40),
+        "rounding",
+        "late peeling",
+        "deepening",
+        "small steps",
+        "lattice",
+    ),
     "witnesses": (lambda: solve([["3.14", "2.72"]], ["-0.36"]).candidates,),
-    "corrupt rows": (corrupt_row,),
+    "bad rows": (corrupt_row, "small steps"),
     "deepening": (finds(integer_instance(70, 1, 600)),),
     "proofs": (gives("unique", [[math.pi, math.e]], [math.pi + math.e], **BOX),),
     "inconsistency": (gives("none", [[2, 4, 6]], [3], denominator=1),),

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 from exactfit.evidence.advice import Advice
 from exactfit.evidence.findings import Findings
+from exactfit.evidence.judge import SIGNIFICANT
 from exactfit.model.problem import Problem
 from exactfit.results.notes import Note, note
 from exactfit.results.record import Record, Status
 
-_LARGE_HEIGHT = 10_000  # few answers are this complex
-_ORDINARY_SCATTER = -20  # log2 of a relative residual that shows in the first six digits
 _FEW_BITS = 32  # no more than a price or a measurement has
 
 
@@ -17,22 +16,20 @@ def explain(
     problem: Problem, found: Findings, record: Record, count: int, advice: Advice | None
 ) -> list[Note]:
     """The notes for a result, of which `count` vectors are known to fit."""
-    advice = None if found.obstacle else advice
+    remedies = advice.notes if advice else ()
     if not problem.targets:
-        return [*_on_relations(found, record, count, advice)]
-    notes = [_headline(found, record, count)]
+        return [*_on_relations(found, record, count), *remedies]
+    notes = [_headline(found, record, count), *found.remarks]
     if record.coef is None:
         notes += _obstacles(problem, found, record)
     if record.suspect_rows:
         notes.append(Note("suspect_rows", rows=record.suspect_rows))
-    if record.height and record.coef and found.solution:
-        if record.height >= max(found.solution.denominator, *map(abs, found.solution.numerators)):
+    if record.height and record.coef and found.answer:
+        if record.height >= max(found.answer.denominator, *map(abs, found.answer.numerators)):
             notes.append(note("height_beside", record.height))
-    elif record.height and (advice is None or advice.height > record.height):
-        notes.append(note("height", record.height))
-    if advice is not None and not record.suspect_rows:
-        notes += _advice(problem, found, advice)
-    return notes
+    elif record.height:
+        notes.append(note("height_beside" if found.solution else "height", record.height))
+    return [*notes, *remedies]
 
 
 def _headline(found: Findings, record: Record, count: int) -> Note:
@@ -51,6 +48,8 @@ def _headline(found: Findings, record: Record, count: int) -> Note:
         return found.obstacle
     if count and found.dependencies and found.solution:
         return note("others_open")
+    if found.proof:
+        return note("only_within_errors")
     return note("accidents" if count else "nothing")
 
 
@@ -62,31 +61,31 @@ def _obstacles(problem: Problem, found: Findings, record: Record) -> Iterator[No
             yield note("too_few_exact_rows")
         else:
             yield Note("dependent", (), record.columns, (relations, bool(problem.box.low)))
-    if found.partial:
-        yield note("partly_rational")
-    if found.solution is not None and not (relations or record.candidates):
+    if found.is_explained and not (relations or record.candidates):
         yield note("not_allowed")
-    if not (record.suspect_rows or record.candidates) and _is_ordinary(found):
-        yield note("ordinary_noise")
+    elif not (record.suspect_rows or relations or record.status is Status.NONE):
+        yield from _objections(problem, found, record)
 
 
-def _advice(problem: Problem, found: Findings, advice: Advice) -> Iterator[Note]:
-    if _is_ordinary(found):
-        yield note("more_rows", advice.rows)
+def _objections(problem: Problem, found: Findings, record: Record) -> Iterator[Note]:
+    """Which coefficients kept the judge from accepting a vector."""
+    names, fit = problem.columns, found.partial_fit
+    rulings = [each for each in found.rulings.values() if each.chance < SIGNIFICANT]
+    shifted = next((each.shifted for each in rulings if each.shifted), ())
+    unresolved = next((each.unresolved for each in rulings if each.unresolved), ())
+    if any(value is not None for value in record.settled):
+        shifted = tuple(j for j in range(len(names)) if fit and j not in fit.values) or shifted
+    if len(names) != problem.equations.unknowns:
         return
-    yield note("more_data", *advice)
-    may_be_noisy = not (problem.errors_declared or problem.equations.is_exact)
-    if may_be_noisy and advice.height > _LARGE_HEIGHT:
-        yield note("far_simpler")
+    if shifted:
+        yield Note("off_grid", columns=tuple(names[j] for j in shifted))
+    elif unresolved:
+        yield Note("unresolved", columns=tuple(names[j] for j in unresolved))
+    elif found.partial:
+        yield note("partly_rational")
 
 
-def _is_ordinary(found: Findings) -> bool:
-    return found.scatter is not None and found.scatter > _ORDINARY_SCATTER
-
-
-def _on_relations(
-    found: Findings, record: Record, count: int, advice: Advice | None
-) -> Iterator[Note]:
+def _on_relations(found: Findings, record: Record, count: int) -> Iterator[Note]:
     """The first number of some notes is left for the degree of a polynomial."""
     match record.status:
         case Status.LIKELY:
@@ -94,7 +93,7 @@ def _on_relations(
         case Status.NOISY:
             yield note("nearly_holds", None, record.chance, record.digits_matched)
         case Status.AMBIGUOUS:
-            yield note("several_relations", count)
+            yield note("several_relations", count, found.proof is not None)
         case Status.UNIQUE:
             yield note("only_relation")
         case Status.NONE:
@@ -103,7 +102,9 @@ def _on_relations(
             yield found.obstacle or note("no_relation_found", None)
     if record.height:
         yield note("relation_height_beside" if record.coef else "relation_height", record.height)
-    if advice is not None:
-        yield note("more_digits", advice.digits, advice.height)
-        if found.bits < _FEW_BITS:
-            yield note("exact_as_written")
+    if (
+        record.coef is None
+        and not (count or found.proof or found.obstacle)
+        and found.bits < _FEW_BITS
+    ):
+        yield note("exact_as_written")

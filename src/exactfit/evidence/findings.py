@@ -5,11 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from exactfit.evidence.judge import Ruling, judge, may_be_noisy
+from exactfit.evidence.settled import PartialFit
+from exactfit.model.prior import simplest_first
 from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
 from exactfit.results.notes import Note
 
 TIMEOUT = Note("timeout")
+_JUDGED = 2  # of the witnesses, the simplest; no other could beat these
 
 
 class Proof(NamedTuple):
@@ -22,31 +26,37 @@ class Findings(NamedTuple):
     """Proposals, proofs and measurements. Whatever a route has nothing to say on stays empty.
 
     Attributes:
-        solution: A significant vector that fits all rows, allowed or not.
-        near: The most significant vector that misses some of the digits.
+        solution: A proposed vector that fits all rows, allowed or not.
+        near: A proposed vector that misses some of the digits.
+        witnesses: Any other vectors that fit. `including` keeps the allowed ones.
+        others: For some of these, the vectors nearby that the judge should weigh against them.
         near_family: `near` and the allowed vectors that differ from it by dependencies.
-        witnesses: Vectors that fit, significant or not. `including` keeps the allowed ones.
-        dependencies: Significant relations among the columns.
+        partial_fit: Exact values for some of the coefficients.
+        dependencies: Relations among the columns that are far shorter than chance would have it.
         kernel: Relations that only say that exact data have too few rows.
         start: The solution that the kernel is added to.
+        shortest: The shortest relation that fits, however unremarkable.
         partial: Some combinations of the unknowns look rational, and others do not.
-        chances: log2 of the chance of an accident, for the vectors that have been judged.
         height: Proved: no vector up to this height fits, the solution apart.
         bits: The independent bits that all rows together hold.
-        scatter: log2 of the least-squares residual over the size of y, if there are spare rows.
+        scatter: log2 of the least-squares residual over the size of the fit, given spare rows.
         obstacle: Why the search could not be carried through.
+        remarks: What else the user should know of how this was found.
+        rulings, answer: The judge's, and the allowed vector that it accepts. No route sets these.
     """
 
     target: int = 0
     solution: Vector | None = None
     near: Vector | None = None
-    near_family: tuple[Vector, ...] = ()
     witnesses: frozenset[Vector] = frozenset()
+    others: Mapping[Vector, tuple[Vector, ...]] = {}
+    near_family: tuple[Vector, ...] = ()
+    partial_fit: PartialFit | None = None
     dependencies: tuple[Vector, ...] = ()
     kernel: tuple[Vector, ...] = ()
     start: Vector | None = None
+    shortest: Vector | None = None
     partial: bool = False
-    chances: Mapping[Vector, float] = {}
     proof: Proof | None = None
     height: int | None = None
     bits: float = 0.0
@@ -55,11 +65,20 @@ class Findings(NamedTuple):
     suspect_rows: tuple[int, ...] = ()
     trace: tuple[tuple[float, float, float], ...] = ()
     obstacle: Note | None = None
+    remarks: tuple[Note, ...] = ()
+    rulings: Mapping[Vector, Ruling] = {}
+    answer: Vector | None = None
 
     @property
-    def has_answer(self) -> bool:
-        """Whether something significant has been found."""
+    def has_lead(self) -> bool:
         return self.solution is not None or self.near is not None
+
+    @property
+    def is_explained(self) -> bool:
+        """Whether something significant accounts for the data, be it allowed or the only one."""
+        ruling = self.solution and self.rulings.get(self.solution)
+        is_significant = ruling and ruling.accepts
+        return bool(self.answer or is_significant or (self.dependencies and self.has_lead))
 
     @property
     def timed_out(self) -> bool:
@@ -70,19 +89,35 @@ class Findings(NamedTuple):
         return len(self.witnesses) > 1 and problem.box.is_closed
 
     def including(self, later: Findings, problem: Problem) -> Findings:
-        """These findings, brought up to date by what a later route has found."""
+        """These findings, with those of a later route and the judge's rulings on its proposals."""
         offered = {*later.witnesses, *(later.proof.vectors if later.proof else ())}
         offered.update([later.solution] if later.solution else [])
-        witnesses = filter(problem.is_solved_by, offered - self.witnesses)
+        fresh = [*filter(problem.is_solved_by, offered - self.witnesses)]
         merged = (
-            old if new == unset else new
+            old if new is unset or new == unset else new
             for old, new, unset in zip(self, later, _NOTHING, strict=True)
         )
-        return Findings._make(merged)._replace(
-            witnesses=self.witnesses.union(witnesses),
-            chances={**self.chances, **later.chances},
+        found = Findings._make(merged)._replace(
+            witnesses=self.witnesses.union(fresh),
             height=max(self.height or 0, later.height) if later.height is not None else self.height,
         )
+        if not problem.targets or found.dependencies:
+            return found
+        proposals = [later.solution, *simplest_first(fresh)[:_JUDGED], later.near]
+        for vector in proposals:
+            if vector and vector not in found.rulings and found.answer not in found.witnesses:
+                found = found._judged(problem, vector, (self.near, later.near))
+        return found
+
+    def _judged(
+        self, problem: Problem, vector: Vector, near: tuple[Vector | None, ...]
+    ) -> Findings:
+        met = [*self.others.get(vector, ()), *simplest_first(self.witnesses)[:_JUDGED], *near]
+        ruling = judge(problem, vector, [*dict.fromkeys(filter(None, met))])
+        is_allowed = vector in self.witnesses if ruling.fits else may_be_noisy(problem, vector)
+        is_best = ruling.fits or self.answer is None
+        answer = vector if ruling.accepts and is_allowed and is_best else self.answer
+        return self._replace(rulings={**self.rulings, vector: ruling}, answer=answer)
 
 
 _NOTHING = Findings()

@@ -1,13 +1,19 @@
 """The way back from the problem that was searched to the one that the user asked."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from typing import Any
+
+import numpy as np
 
 from exactfit.evidence.agreement import Agreement, agreement
 from exactfit.evidence.findings import Findings
 from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
+from exactfit.numbers.matrix import Floats
 from exactfit.results.notes import Note
+
+_LEAST_EXPONENT = -1000
 
 
 class Rewrite:
@@ -30,6 +36,18 @@ class Rewrite:
     def agreement(self, vector: Vector) -> Agreement:
         return agreement(self.problem, vector)
 
+    def resolution(self, logarithms: Floats | None) -> tuple[float, ...]:
+        """For each coefficient, from log2 of that of each unknown. Rounded up to a double."""
+        if logarithms is None:
+            return ()
+        sizes = np.exp2(np.maximum(logarithms, _LEAST_EXPONENT)) * (logarithms > -np.inf)
+        return tuple(sizes.tolist())
+
+    def settled(self, values: Mapping[int, Fraction]) -> tuple[Any, ...]:
+        """For each coefficient its value or None, from the unknowns that are settled."""
+        count = self.problem.equations.unknowns if self.problem.targets else 0
+        return tuple(map(values.get, range(count)))
+
     def relations(self, relations: Sequence[Vector]) -> tuple[tuple[int, ...], ...]:
         """Relations among the user's columns, from those among the problem's."""
         return tuple(vector.numerators for vector in relations)
@@ -45,8 +63,11 @@ class Encoding(Rewrite):
     def restore(self, found: Findings) -> Findings:
         return found._replace(height=None)
 
+    def resolution(self, logarithms: Floats | None) -> tuple[float, ...]:
+        return ()
+
+    def settled(self, values: Mapping[int, Fraction]) -> tuple[Any, ...]:
+        return (None,) * len(self.asked.columns)
+
     def notes(self, notes: list[Note], candidates: Sequence[Vector]) -> list[Note]:
-        return [
-            Note(each.kind, numbers=(*each.numbers[:2], None)) if each.kind == "more_data" else each
-            for each in notes
-        ]
+        return [each for each in notes if each.kind not in ("reach", "off_grid", "unresolved")]

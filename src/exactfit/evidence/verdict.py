@@ -1,5 +1,7 @@
 """From findings to a `Fit`. `decide` makes every `Status`."""
 
+import math
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -8,11 +10,16 @@ from exactfit.evidence.advice import advise
 from exactfit.evidence.agreement import Agreement
 from exactfit.evidence.explanation import explain
 from exactfit.evidence.findings import Findings
+from exactfit.evidence.judge import SIGNIFICANT
+from exactfit.evidence.residuals import Residuals
 from exactfit.evidence.rewrite import Encoding, Rewrite
-from exactfit.evidence.significance import SIGNIFICANT
+from exactfit.evidence.settled import PartialFit, settled
+from exactfit.evidence.shifts import SIGMAS
 from exactfit.model.prior import simplest_first
 from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
+from exactfit.numbers.logarithms import log2
+from exactfit.numbers.matrix import Floats
 from exactfit.results.fit import Fit
 from exactfit.results.notes import message
 from exactfit.results.record import Record, Status
@@ -23,19 +30,25 @@ _LEAST_CHANCE = -996.0  # log2 of about 1e-300, which a double still holds
 
 def decide(rewrite: Rewrite, found: Findings) -> tuple[Status, list[Vector]]:
     """The status, and the candidates, simplest first. `found` has been restored."""
-    fitting, is_significant = simplest_first(found.witnesses), found.solution in found.witnesses
-    if found.near is not None and not (is_significant or found.timed_out):
-        if not found.dependencies:
-            return Status.NOISY, [found.near]
-        if len(found.near_family) > 1 and not (found.proof or fitting):
-            return Status.AMBIGUOUS, simplest_first(found.near_family)
+    fitting, answer = simplest_first(found.witnesses), found.answer
+    if answer is not None and answer not in fitting and not found.dependencies:
+        return Status.NOISY, [answer]
+    if len(found.near_family) > 1 and not (found.proof or fitting):
+        return Status.AMBIGUOUS, simplest_first(found.near_family)
+    if found.proof and len(fitting) == 1 and _is_told_apart(found, fitting[0]):
+        return Status.INSUFFICIENT, fitting
     if found.proof:
         return (Status.NONE, Status.UNIQUE, Status.AMBIGUOUS)[min(len(fitting), 2)], fitting
-    if found.solution is not None and is_significant and not found.dependencies:
-        return Status.LIKELY, [found.solution]
+    if answer is not None and not found.dependencies:
+        return Status.LIKELY, [answer]
     if _is_ambiguous(rewrite, found):
         return Status.AMBIGUOUS, fitting
     return (Status.TIMEOUT if found.timed_out else Status.INSUFFICIENT), fitting
+
+
+def _is_told_apart(found: Findings, vector: Vector) -> bool:
+    """A vector may stay within every row's worst case, and yet be off in a coefficient."""
+    return vector in found.rulings and bool(found.rulings[vector].shifted)
 
 
 def _is_ambiguous(rewrite: Rewrite, found: Findings) -> bool:
@@ -53,15 +66,20 @@ def is_open(rewrite: Rewrite, found: Findings) -> bool:
     return decide(rewrite, rewrite.restore(found))[0] is Status.INSUFFICIENT
 
 
+def has_coefficients(rewrite: Rewrite, found: Findings) -> bool:
+    return decide(rewrite, rewrite.restore(found))[0] in ANSWERS
+
+
 def verdict(rewrite: Rewrite, found: Findings) -> Fit:
     """The result for the problem as it was asked, from the findings on its rewritten form."""
     problem, asked, found = rewrite.problem, rewrite.asked, rewrite.restore(found)
     status, vectors = decide(rewrite, found)
     is_answered = status in ANSWERS
-    if status is Status.INSUFFICIENT and found.suspect_rows:
+    if status is Status.INSUFFICIENT and found.suspect_rows and not found.proof:
         vectors = []  # whatever fits a corrupt row too is an accident
     candidates = tuple(map(rewrite.values, vectors[: asked.max_candidates]))
-    advice = None if is_answered or found.proof else advise(problem, found)
+    values = {} if is_answered else _settled(problem, found)
+    advice = None if is_answered or found.proof else advise(problem, found, values)
     relations = found.dependencies or (() if is_answered else found.kernel)
     has_height = not found.proof and status not in (Status.AMBIGUOUS, Status.NOISY)
     residual, row_digits = rewrite.agreement(vectors[0]) if vectors else Agreement()
@@ -83,6 +101,8 @@ def verdict(rewrite: Rewrite, found: Findings) -> Fit:
         held_out_rows=(found.held_out_rows or 0) if is_answered else 0,
         suspect_rows=_suspects(problem, status, found),
         trace=found.trace,
+        resolution=rewrite.resolution(_resolution(found, vectors)),
+        settled=candidates[0] if is_answered else rewrite.settled(values),
     )
     notes = tuple(rewrite.notes(explain(problem, found, record, len(vectors), advice), vectors))
     fields: dict[str, Any] = vars(record) | {"message": message(notes), "notes": notes}
@@ -90,15 +110,44 @@ def verdict(rewrite: Rewrite, found: Findings) -> Fit:
 
 
 def _chance(status: Status, found: Findings, vectors: list[Vector]) -> float | None:
-    chance = found.chances.get(vectors[0]) if vectors else None
-    if chance is None or status is Status.AMBIGUOUS:
+    if not vectors or vectors[0] not in found.rulings or status is Status.AMBIGUOUS:
         return None
+    chance = found.rulings[vectors[0]].chance
     if status is Status.UNIQUE and chance > SIGNIFICANT:  # beside a proof, it is beside the point
         return None
     return 2.0 ** max(_LEAST_CHANCE, min(float(chance), 0.0))
 
 
 def _suspects(problem: Problem, status: Status, found: Findings) -> tuple[int, ...]:
-    if status is Status.NOISY and found.near and problem.targets and problem.samples > 1:
-        return problem.few_samples(np.flatnonzero(~problem.misfit(found.near).fits))
+    if status is Status.NOISY and found.answer and problem.targets and problem.samples > 1:
+        return problem.few_samples(np.flatnonzero(~problem.misfit(found.answer).fits))
     return () if status in ANSWERS else found.suspect_rows
+
+
+def _resolution(found: Findings, vectors: list[Vector]) -> Floats | None:
+    """For the first candidate, or else for the best vector that was proposed."""
+    for vector in (*vectors[:1], found.near):
+        if vector and vector in found.rulings:
+            return found.rulings[vector].resolution
+    if found.partial_fit is None:
+        return None
+    residuals = found.partial_fit.residuals
+    return math.log2(SIGMAS) - residuals.weighted[1] - log2(residuals.q)
+
+
+def _settled(problem: Problem, found: Findings) -> dict[int, Fraction]:
+    """The coefficients that are significant alone, where the whole vector is not."""
+    partial, vector = found.partial_fit, found.solution or found.near
+    if not problem.targets or found.obstacle or (found.proof and not found.witnesses):
+        return {}
+    if (partial is None or not partial.values) and vector is not None:
+        related = {
+            j for each in found.dependencies for j, entry in enumerate(each.numerators) if entry
+        }
+        ruling = found.rulings.get(vector)
+        real = related.union(ruling.shifted + ruling.unresolved if ruling else ())
+        if real:
+            residuals = Residuals(problem.equations, problem.misfit(vector), vector, None)
+            values = {j: value for j, value in enumerate(vector.fractions()) if j not in real}
+            partial = PartialFit(residuals, residuals.values, values)
+    return {} if partial is None else settled(problem, partial)

@@ -54,3 +54,14 @@ def to_float(value: int, exponent: int = 0) -> float:
 def is_regular(matrix: Integers) -> bool:
     """True proves that a square matrix has an inverse. False errs about once in 2^61."""
     return bool(nmod_mat(to_flint(matrix), _PRIME).rank() == len(matrix))
+
+
+def independent_rows(rows: list[list[int]]) -> list[int]:
+    """The first rows that are independent modulo a prime, and hence over the rationals."""
+    echelon, rank = nmod_mat(rows, _PRIME).transpose().rref()
+    pivots, column = [], 0
+    for row in range(rank):
+        while echelon[row, column] == 0:
+            column += 1
+        pivots.append(column)
+    return pivots

@@ -38,7 +38,12 @@ def lacking_bits(p: int, log2_height: float, bits: float) -> float:
     >>> lacking_bits(30, 7, practical_bits(30, 7)) > 0
     True
     """
-    return practical_bits(p, log2_height) + 3 * math.sqrt(p) + 4 - bits
+    return practical_bits(p, log2_height) + safety_bits(p) - bits
+
+
+def safety_bits(p: int) -> float:
+    """How far the bits needed vary from one problem to the next."""
+    return 3 * math.sqrt(p) + 4
 
 
 def reachable_log2_height(p: int, bits: float) -> float:

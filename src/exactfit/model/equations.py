@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactfit.lattice.limbs import Exponents
-from exactfit.numbers.matrix import Floats, Index, Matrix
+from exactfit.numbers.matrix import Floats, Index, Integers, Matrix
 from exactfit.runtime.compiling import BitPlanes
 
 TYPICAL_SHARE = 0.3  # of a radius of one unit, the usual rounding error
@@ -24,9 +25,14 @@ class Noise:
 
     bound: NDArray[np.object_]
     typical: Floats
+    is_random: bool = True  # if not, it is one more error of the digits, and does not average out
 
     def take(self, rows: Index) -> Noise:
-        return self if len(self.bound) == 1 else Noise(self.bound[rows], self.typical[rows])
+        return (
+            self
+            if len(self.bound) == 1
+            else replace(self, bound=self.bound[rows], typical=self.typical[rows])
+        )
 
 
 class Misfit(NamedTuple):
@@ -44,6 +50,16 @@ class Misfit(NamedTuple):
         return np.log2(np.abs(self.mantissas)) + self.exponents
 
 
+class IntegerRows(NamedTuple):
+    integers: Integers
+    scales: Integers  # one for all rows, or one for each
+
+    def cut(self, exponents: Exponents) -> Integers:
+        """The rows rounded down to whole units of 2^exponent."""
+        up, down = np.maximum(-exponents, 0).astype(object), np.maximum(exponents, 0).astype(object)
+        return (self.integers << up[:, None]) // (self.scales << down)[:, None]
+
+
 class Equations(ABC):
     """X and any number of targets, the columns of Y.
 
@@ -53,17 +69,23 @@ class Equations(ABC):
 
     Attributes:
         x_errors: Per row, log2 of the usual error of ``X v`` for entries of v of size 1.
-        y_errors: Per row, log2 of the usual error of y, noise included; the worst of the targets.
+        y_rounding: Per row, log2 of the usual error of y's digits; the worst of the targets.
     """
 
     x_errors: Floats
-    y_errors: Floats
+    y_rounding: Floats
 
     def __init__(self, X: Matrix, Y: Matrix, noise: Noise | None) -> None:
         self.X, self.Y, self.noise = X, Y, noise
         self.rows, self.unknowns = X.shape
         self.targets = Y.shape[1]
         self.is_exact = X.is_exact and Y.is_exact and (noise is None or not noise.bound.any())
+
+    @cached_property
+    def y_errors(self) -> Floats:
+        """`y_rounding` and the declared noise together."""
+        rounding = self.y_rounding
+        return rounding if self.noise is None else np.logaddexp2(rounding, self.noise.typical)
 
     def take(self, rows: Index = slice(None), targets: Index = slice(None)) -> Equations:
         noise = self.noise and self.noise.take(rows)
@@ -85,3 +107,11 @@ class Equations(ABC):
     @abstractmethod
     def floats(self) -> tuple[Floats, Exponents]:
         """``[X | Y]`` rounded to floats, each row in units of 2^exponent, near its largest x."""
+
+    @abstractmethod
+    def design(self) -> tuple[Floats, Floats, Floats]:
+        """X in floats, and log2 of a unit for each row and each column. Not to be written to."""
+
+    @abstractmethod
+    def in_integers(self) -> IntegerRows:
+        """The rows of ``[X | Y]``, each times the scale that makes it whole."""

@@ -9,9 +9,17 @@ from numpy.typing import NDArray
 
 from exactfit.lattice import bit_planes
 from exactfit.lattice.limbs import Exponents
-from exactfit.model.equations import TYPICAL_SHARE, TYPICAL_SUMMATION, Equations, Misfit, Noise
+from exactfit.model.equations import (
+    TYPICAL_SHARE,
+    TYPICAL_SUMMATION,
+    Equations,
+    IntegerRows,
+    Misfit,
+    Noise,
+)
 from exactfit.model.integer_equations import IntegerEquations
 from exactfit.numbers.matrix import FloatMatrix, Floats, Matrix
+from exactfit.numbers.scalars import DOUBLE_BITS
 from exactfit.runtime.compiling import BitPlanes, Grid, Line, ReadOnlyGrid, kernel
 from exactfit.runtime.simd import product_error
 
@@ -107,13 +115,15 @@ class FloatEquations(Equations):
         return np.log2(np.einsum("ij,ij->i", errors, errors)) / 2 + exponents
 
     @cached_property
-    def y_errors(self) -> Floats:  # type: ignore[override]
+    def y_rounding(self) -> Floats:  # type: ignore[override]
         radii = self.Y.relative * np.abs(self.Y.values) + self.Y.absolute
-        errors = np.log2(TYPICAL_SHARE * radii.max(axis=1, initial=0))
-        return errors if self.noise is None else np.logaddexp2(errors, self.noise.typical)
+        return np.log2(TYPICAL_SHARE * radii.max(axis=1, initial=0))
 
     def misfit(self, numerators: Sequence[int], denominator: int, target: int = 0) -> Misfit:
-        if max(max(numerators), -min(numerators), denominator) > 1 << 53:
+        largest = max(max(numerators), -min(numerators), denominator)
+        if largest >> DOUBLE_BITS and (
+            largest >> _SAFE or any(float(value) != value for value in (*numerators, denominator))
+        ):
             return self._integers.misfit(numerators, denominator, target)
         X, y, given, roundoff = self.X, np.zeros(self.rows + 1), np.zeros(self.rows), 0.0
         if self.targets:
@@ -159,6 +169,12 @@ class FloatEquations(Equations):
     def floats(self) -> tuple[Floats, Exponents]:
         exponents = self._row_exponents
         return np.ldexp(np.hstack([self.X.values, self.Y.values]), -exponents[:, None]), exponents
+
+    def design(self) -> tuple[Floats, Floats, Floats]:
+        return self._values, np.zeros(self.rows), np.zeros(self.unknowns)
+
+    def in_integers(self) -> IntegerRows:
+        return self._integers.in_integers()
 
 
 def equations_for(X: Matrix, Y: Matrix, noise: Noise | None) -> Equations:

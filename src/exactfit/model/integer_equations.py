@@ -10,11 +10,20 @@ import numpy as np
 
 from exactfit.lattice import bit_planes
 from exactfit.lattice.limbs import Exponents
-from exactfit.model.equations import TYPICAL_SHARE, TYPICAL_SUMMATION, Equations, Misfit, Noise
+from exactfit.model.equations import (
+    TYPICAL_SHARE,
+    TYPICAL_SUMMATION,
+    Equations,
+    IntegerRows,
+    Misfit,
+    Noise,
+)
 from exactfit.numbers.logarithms import log2
-from exactfit.numbers.matrix import Data, Floats, Integers, Matrix
+from exactfit.numbers.matrix import Data, Floats, Matrix
 from exactfit.numbers.stacking import hstack
 from exactfit.runtime.compiling import BitPlanes
+
+_FAINT, _FAR = 2.0**-300, 10**7  # a column whose squares may vanish; beyond any exponent
 
 
 def _split(numerator: int, denominator: int) -> tuple[float, int]:
@@ -62,10 +71,9 @@ class IntegerEquations(Equations):
         return np.logaddexp2(errors, self._per_row(norms, TYPICAL_SUMMATION * math.sqrt(p)))
 
     @cached_property
-    def y_errors(self) -> Floats:  # type: ignore[override]
+    def y_rounding(self) -> Floats:  # type: ignore[override]
         radii = [log2(max(row[self.unknowns :], default=0)) for row in self._radii]
-        errors = self._per_row(radii, TYPICAL_SHARE)
-        return errors if self.noise is None else np.logaddexp2(errors, self.noise.typical)
+        return self._per_row(radii, TYPICAL_SHARE)
 
     def misfit(self, numerators: Sequence[int], denominator: int, target: int = 0) -> Misfit:
         sizes, column = [*map(abs, numerators)], self.unknowns + target
@@ -113,6 +121,10 @@ class IntegerEquations(Equations):
         return *bit_planes.from_integers(whole.T), self._log2_scales
 
     def floats(self) -> tuple[Floats, Exponents]:
+        return self._floats[0].copy(), self._floats[1]
+
+    @cached_property
+    def _floats(self) -> tuple[Floats, Exponents]:
         values, exponents, p = np.empty(self.integers.shape), [], self.unknowns
         for i, (row, scale) in enumerate(zip(self._rows, cycle(self.scales))):
             top = max(max(row[:p]), -min(row[:p])).bit_length()
@@ -125,8 +137,15 @@ class IntegerEquations(Equations):
             exponents.append(exponent)
         return values, np.array(exponents)
 
-    def cut(self, exponents: Exponents) -> Integers:
-        """``[X | Y]`` rounded down to whole units of 2^exponent, row by row."""
-        scales = np.resize(np.array(self.scales, object), self.rows)
-        up, down = np.maximum(-exponents, 0).astype(object), np.maximum(exponents, 0).astype(object)
-        return (self.integers << up[:, None]) // (scales << down)[:, None]
+    def design(self) -> tuple[Floats, Floats, Floats]:
+        values, exponents = self._floats
+        X, units = values[:, : self.unknowns].copy(), np.zeros(self.unknowns)
+        for j in np.flatnonzero(np.abs(X).max(axis=0) < _FAINT).tolist():  # `floats` has lost these
+            pairs = zip(self.integers[:, j].tolist(), cycle(self.scales))
+            mantissas, own = np.array([_split(*pair) for pair in pairs]).T
+            units[j] = (own - exponents).max(where=mantissas != 0, initial=-_FAR)
+            X[:, j] = mantissas * np.exp2(np.minimum(own - exponents - units[j], 0))
+        return X, exponents.astype(float), units
+
+    def in_integers(self) -> IntegerRows:
+        return IntegerRows(self.integers, np.array(self.scales, object))

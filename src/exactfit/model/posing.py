@@ -17,7 +17,7 @@ from exactfit.numbers import arithmetic
 from exactfit.numbers.containers import is_container
 from exactfit.numbers.convert import as_vector
 from exactfit.numbers.logarithms import log2
-from exactfit.numbers.matrix import Data, Matrix
+from exactfit.numbers.matrix import Data, Floats, Matrix
 from exactfit.numbers.options import not_negative, number, whole_number
 from exactfit.numbers.stacking import exact_floats, hstack, vstack
 
@@ -37,6 +37,7 @@ def pose(
     intercept: bool = False,
     max_candidates: Any = 2,
     seed: Any = 0,
+    shared_errors: Floats | None = None,
 ) -> Problem:
     """Check the options of `solve` against the data and each other."""
     samples, p = X.real.shape
@@ -69,6 +70,7 @@ def pose(
         intercept=intercept,
         max_candidates=whole_number(max_candidates, "max_candidates", 1),
         seed=whole_number(seed, "seed", 0),
+        shared_errors=shared_errors,
     )
 
 

@@ -14,6 +14,7 @@ from exactfit.model.equations import Equations, Misfit
 from exactfit.model.prior import Prior
 from exactfit.model.propagation import close_open_sides
 from exactfit.model.vector import Vector
+from exactfit.numbers.matrix import Floats
 
 _CACHED_ROWS = 1_000_000  # over all the misfits that are kept: about 30 MB
 
@@ -38,6 +39,7 @@ class Problem:
     max_candidates: int = 2
     seed: int = 0
     confirm: Callable[[Vector], bool] | None = None  # the true test, if the equations are looser
+    shared_errors: Floats | None = None  # columns along which the errors of all rows go together
     _misfits: dict[Vector, Misfit] = field(default_factory=dict, init=False, compare=False)
 
     @cached_property
@@ -78,6 +80,12 @@ class Problem:
         """The samples of these rows, if they are one or at most a tenth of all."""
         samples = np.unique(rows % self.samples)
         return tuple(samples.tolist()) if len(samples) <= max(1, self.samples // 10) else ()
+
+    def on_rows(self, rows: NDArray[np.intp]) -> Problem:
+        shared = None if self.shared_errors is None else self.shared_errors[rows]
+        return replace(
+            self, equations=self.equations.take(rows), samples=len(rows), shared_errors=shared
+        )
 
     def alone(self) -> Problem:
         """Without the other targets."""

@@ -1,14 +1,21 @@
-"""The other reading of short decimals: as exact values, such as prices or counts."""
+"""The other readings of short decimals: as exact values such as prices, or as rounded ones."""
+
+from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 
+from exactfit.numbers import arithmetic
 from exactfit.numbers.decimals import powers_of_ten
 from exactfit.numbers.matrix import Counts, Data, FloatMatrix, Floats, Matrix, RationalMatrix
+from exactfit.numbers.precision import SAMPLED_ENTRIES
 from exactfit.numbers.scalars import DOUBLE_BITS
 from exactfit.numbers.shortest import leads, rounded
+from exactfit.numbers.simplest import decimal_places
 from exactfit.numbers.stacking import exact_floats, exact_ratios, interleave
 
 _INT64_DIGITS = 18
+_BORROWED = 1000  # a radius this far below the last digit written has come from another column
 
 
 def as_written(data: Data) -> Data | None:
@@ -74,3 +81,37 @@ def _decimals(values: Floats, digits: Counts) -> Matrix:
         return exact_ratios((numerators // unused).astype(object), denominators)
     numerators = mantissas.astype(object) * powers_of_ten(shifts)
     return exact_ratios(numerators, powers_of_ten(unit[None, :]))
+
+
+def sharpened(data: Data) -> Data:
+    """With the short columns exact, or as good as doubles can be, and the others as they are."""
+
+    def sharp(matrix: Matrix) -> Matrix:
+        if not isinstance(matrix, FloatMatrix) or matrix.written is None:
+            return _exact(matrix)
+        is_short = matrix.written > 0
+        relative = np.where(is_short, np.maximum(matrix.relative, 2.0**-52), matrix.relative)
+        return replace(
+            matrix, relative=relative, absolute=matrix.absolute * ~is_short, written=None
+        )
+
+    return Data(sharp(data.real), data.imaginary and sharp(data.imaginary), data.names)
+
+
+def as_rounded(data: Data) -> Data:
+    """With each short column good to its own last digit, whatever it has borrowed from others."""
+    if (written := data.real.written) is None:
+        return data
+    columns, extra = np.flatnonzero(written), np.zeros(len(written), object)
+    short = data.real.take(slice(SAMPLED_ENTRIES), columns)
+    radii, values = arithmetic.radii(Data(short)).max(axis=0), _exact(short).rational().midpoints()
+    for j, radius, column in zip(columns, radii, values.T, strict=True):
+        unit = Fraction(1, 10 ** max(1, *(decimal_places(v.denominator) or 0 for v in column)))
+        extra[j] = unit if any(column) and 0 < radius * _BORROWED < unit else 0
+    if not extra.any():
+        return data
+    if isinstance(data.real, FloatMatrix) and data.imaginary is None:
+        return replace(
+            data, real=replace(data.real, absolute=data.real.absolute + extra.astype(float))
+        )
+    return arithmetic.widened(data, extra=extra[None, :])

@@ -119,7 +119,7 @@ def _propose(Y: Integers, X: Integers, R_hat: int, W_hat: int, seed: int) -> lis
 def _judge(
     Y: Data, X: Data, beta: Sequence[Fraction] | None, Q_hat: int, R_hat: int, W_hat: Fraction
 ) -> Fit:
-    """The verdict of `solve` on the proposal, which the paper returns unchecked."""
+    """The verdict on the proposal, which the paper returns unchecked."""
     # The multiple reveals a denominator that Q_hat missed; it is then judged as an unknown one.
     on_grid = beta is None or all(Q_hat % entry.denominator == 0 for entry in beta)
     options: dict[str, Any] = {"denominator": Q_hat if on_grid else None, "bounds": (-R_hat, R_hat)}
@@ -127,21 +127,23 @@ def _judge(
         problem = pose(X, Y, noise=W_hat, **options)
         if beta is None:
             return verdict(Rewrite(problem), Findings(obstacle=note("no_proposal")))
-        vector, found = Vector.from_fractions(beta), investigate(problem, effort)
-        fit = verdict(Rewrite(problem), found)
-        if fit.coef == tuple(beta):
-            return fit
-        if fit.coef is not None:
-            fit = verdict(Rewrite(problem), Findings(obstacle=note("wrong_proposal")))
-        # W_hat may be far above the noise: Proposition 2.6 takes 1 for any sigma. Many vectors
-        # then fit, and what singles one out is that its own residual is too small for chance.
-        fitted = X.real.rational().midpoints() @ np.array(beta, dtype=object)
-        noise = 2 * max(abs(Y.real.rational().midpoints()[:, 0] - fitted))
-        if noise < W_hat:
-            closer = investigate(pose(X, Y, noise=noise, **options), effort)
-            if closer.solution == vector and closer.witnesses == {vector}:
-                return verdict(Rewrite(problem), closer._replace(proof=None, height=None))
-        return fit
+        vector = Vector.from_fractions(beta)
+        found = (
+            Findings().including(Findings(solution=vector), problem)
+            if problem.fits(vector)
+            else Findings()
+        )
+        if found.witnesses:  # the search may yet prove it the only one, or find others
+            found = found.including(
+                investigate(problem, effort, 0)._replace(rulings={}, answer=None), problem
+            )
+        if found.answer == vector:  # W_hat may be far above the noise, and then others fit too
+            found = (
+                found if found.witnesses == {vector} else found._replace(proof=None, height=None)
+            )
+        elif found.witnesses != {vector} or not found.proof:
+            found = Findings(witnesses=found.witnesses & {vector}, obstacle=note("wrong_proposal"))
+        return verdict(Rewrite(problem), found)
 
 
 def _read(Y: Any, X: Any, exact: bool) -> tuple[Data, Data]:

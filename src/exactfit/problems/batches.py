@@ -14,6 +14,7 @@ from exactfit.evidence.verdict import verdict
 from exactfit.model.posing import pose
 from exactfit.numbers.convert import as_matrix, as_targets
 from exactfit.numbers.matrix import Data
+from exactfit.numbers.written import as_rounded
 from exactfit.problems.solve import solve_data
 from exactfit.results.fit import Fit
 from exactfit.routes.table import investigate_together
@@ -98,14 +99,14 @@ def take_targets(targets: Data, columns: list[int]) -> Data:
 def _solve_together(
     X: Data, Y: Data, effort: Effort, *, alphabet: Any = None, real: Any = (), **options: Any
 ) -> dict[int, Fit]:
-    if alphabet is not None or len(real):
+    if alphabet is not None or len(real) or as_rounded(X) is not X or as_rounded(Y) is not Y:
         return {}
     problem = pose(X, Y, **options)
     is_provable = problem.equations.is_exact and X.real.shape[0] >= X.real.shape[1]
     return {
         found.target: verdict(Rewrite(own), found)
         for own, found in investigate_together(problem, effort)
-        if found.solution in found.witnesses
+        if found.answer in found.witnesses
         and (found.proof or not is_provable)
         and not (found.obstacle or found.dependencies)
     }

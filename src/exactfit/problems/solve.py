@@ -1,7 +1,6 @@
 """The main job: `solve` and its forms."""
 
 from collections.abc import Sequence, Sized
-from dataclasses import replace
 from typing import Any
 
 from exactfit.errors import InputError
@@ -11,19 +10,18 @@ from exactfit.evidence.verdict import is_open, verdict
 from exactfit.model.posing import pose
 from exactfit.numbers.containers import is_container
 from exactfit.numbers.convert import Flat, as_matrix, as_vector
-from exactfit.numbers.matrix import Data, FloatMatrix
+from exactfit.numbers.matrix import Data
 from exactfit.results.fit import Fit
-from exactfit.results.notes import Note, message, note
+from exactfit.results.notes import Note
 from exactfit.rewrites.alphabet import in_alphabet
 from exactfit.rewrites.generators import read_alphabet
+from exactfit.rewrites.readings import Searched, over_readings
 from exactfit.rewrites.real_columns import WithReal, without_real
 from exactfit.routes.distributed import investigate_widely
 from exactfit.routes.table import attempt, investigate
 from exactfit.runtime.effort import Effort, OutOfTime
 from exactfit.runtime.progress import Report
 from exactfit.runtime.running import running
-
-_FEW_DIGITS, _FEW_ENTRIES = 9, 2000
 
 
 def solve(
@@ -109,54 +107,36 @@ def solve_data(
     X: Data, y: Data, effort: Effort, *, alphabet: Any = None, real: Any = (), **options: Any
 ) -> Fit:
     """`solve` on numbers that have been read, within a call that is running."""
-    if not len(real):
-        rewrite, found = _search(X, y, effort, alphabet, options)
-        fit = verdict(rewrite, found)
-        if fit.coef is None and alphabet is None and _would_settle_if_exact(X, y, effort, options):
-            notes = (*fit.notes, note("exact_as_written"))
-            return replace(fit, message=message(notes), notes=notes)
-        return fit
-    asked = pose(X, y, **options)
-    if alphabet is not None and read_alphabet(alphabet, y, False)[1].imaginary is not None:
+    if len(real) and alphabet is not None and read_alphabet(alphabet, y, False)[1].imaginary:
         raise InputError("an alphabet with complex items cannot be combined with real columns")
-    try:
-        rest = without_real(asked, real, effort, options)
-    except OutOfTime:
-        rest = TIMEOUT
-    if isinstance(rest, Note):
-        return verdict(Rewrite(asked), Findings(obstacle=rest))
-    inner, found = _search(rest.X, rest.y, effort, alphabet, rest.options)
-    return verdict(WithReal(inner, asked, rest), found)
+
+    def search(X: Data, y: Data, is_endless: bool) -> Searched:
+        if not len(real):
+            return _search(X, y, effort, alphabet, options, is_endless)
+        asked = pose(X, y, **options)
+        try:
+            rest = without_real(asked, real, effort, options)
+        except OutOfTime:
+            rest = TIMEOUT
+        if isinstance(rest, Note):
+            return Rewrite(asked), Findings(obstacle=rest)
+        inner, found = _search(rest.X, rest.y, effort, alphabet, rest.options, is_endless)
+        return WithReal(inner, asked, rest), found
+
+    has_noise = options.get("noise") is not None or options.get("sigma") is not None
+    return verdict(*over_readings(X, y, search, effort, has_noise))
 
 
 def _search(
-    X: Data, y: Data, effort: Effort, alphabet: Any, options: dict[str, Any]
-) -> tuple[Rewrite, Findings]:
+    X: Data, y: Data, effort: Effort, alphabet: Any, options: dict[str, Any], is_endless: bool
+) -> Searched:
     if alphabet is None:
         problem = pose(X, y, **options)
-        return Rewrite(problem), investigate_widely(problem, effort)
+        return Rewrite(problem), (investigate_widely if is_endless else attempt)(problem, effort)
     rewrites, tries = in_alphabet(X, y, effort, alphabet, **options), []
     for rewrite in rewrites:
-        search = investigate if rewrite is rewrites[-1] else attempt
+        search = investigate if is_endless and rewrite is rewrites[-1] else attempt
         tries.append((rewrite, search(rewrite.problem, effort)))
         if not is_open(*tries[-1]):
             return tries[-1]
     return tries[0]
-
-
-def _would_settle_if_exact(X: Data, y: Data, effort: Effort, options: dict[str, Any]) -> bool:
-    """Whether short decimals, which may well be exact, have an answer when taken so."""
-    rows, columns = X.real.shape
-    if rows * columns > _FEW_ENTRIES or (X.real.is_exact and y.real.is_exact):
-        return False
-    if options.get("noise") is not None or options.get("sigma") is not None:
-        return False
-    for part in (X.real, y.real):
-        if not isinstance(part, FloatMatrix):
-            return False
-        if any(float(f"{value:.{_FEW_DIGITS}g}") != value for value in part.values.flat):
-            return False
-    problem = pose(
-        as_matrix(X, exact=True), as_matrix(y, exact=True), **(options | {"exact": True})
-    )
-    return verdict(Rewrite(problem), attempt(problem, effort, 0.01)).coef is not None

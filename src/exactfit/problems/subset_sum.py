@@ -4,21 +4,26 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from exactfit.evidence.rewrite import Encoding
+from exactfit.evidence.findings import Findings
+from exactfit.evidence.rewrite import Encoding, Rewrite
 from exactfit.evidence.verdict import verdict
 from exactfit.model.posing import pose
 from exactfit.model.vector import Vector
-from exactfit.numbers.convert import as_vector
+from exactfit.numbers.arithmetic import parts
+from exactfit.numbers.convert import as_vector, as_written
+from exactfit.numbers.matrix import Data
 from exactfit.problems.named_values import read_values
 from exactfit.results.fit import Fit
 from exactfit.results.notes import Note, note
+from exactfit.rewrites.readings import Searched, over_readings
 from exactfit.routes.greedy import among_many_weights
-from exactfit.routes.table import investigate
+from exactfit.routes.table import attempt, investigate
 from exactfit.runtime.progress import Report
 from exactfit.runtime.running import running
 
 _WORK = 12.0  # nominal seconds: near a density of 1, only the complete enumeration settles it
 _FEW_WEIGHTS, _MANY_SUBSETS = 24, 1000
+_AMOUNT_PLACES = 3  # no currency in common use has more
 
 
 def subset_sum(
@@ -56,32 +61,56 @@ def subset_sum(
         X = read_values(weights, "weights", exact)
         if max_candidates is None:
             max_candidates = _MANY_SUBSETS if X.real.shape[1] <= _FEW_WEIGHTS else 2
-        problem = pose(
-            X,
+        y, has_noise = (
             as_vector(target, "target", exact=exact, like=X),
-            denominator=1,
-            bounds=(0, 1),
-            noise=noise,
-            sigma=sigma,
-            exact=exact,
-            max_candidates=max_candidates,
-            seed=seed,
+            noise is not None or sigma is not None,
         )
-        # Whole numbers that nearly add up are no answer.
-        problem = replace(
-            problem, errors_declared=problem.errors_declared or problem.equations.is_exact
-        )
-        found = among_many_weights(problem, effort, _WORK / 4)
-        if len(found.witnesses) < 2:
-            found = investigate(problem, effort, _WORK)
-        return verdict(_Subsets(problem), found)
+        if not has_noise and (amounts := _as_amounts(X)) and (total := _as_amounts(y)):
+            X, y = amounts, total
+
+        def search(X: Data, y: Data, is_endless: bool) -> Searched:
+            problem = pose(
+                X,
+                y,
+                denominator=1,
+                bounds=(0, 1),
+                noise=noise,
+                sigma=sigma,
+                exact=exact,
+                max_candidates=max_candidates,
+                seed=seed,
+            )
+            if problem.equations.is_exact:  # whole numbers that nearly add up are no answer
+                problem = replace(problem, errors_declared=True)
+            found = among_many_weights(problem, effort, _WORK / 4)
+            if len(found.witnesses) < 2:
+                found = (investigate if is_endless else attempt)(problem, effort, _WORK)
+            return _Subsets(problem), found
+
+        return verdict(*over_readings(X, y, search, effort, has_noise))
+
+
+def _as_amounts(data: Data) -> Data | None:
+    """Numbers with as few decimals as money has, taken as exact."""
+    exact = as_written(data)
+    if exact is None or exact is data:
+        return exact
+    values = (value for part in parts(exact) for value in part.midpoints().ravel().tolist())
+    return exact if all(10**_AMOUNT_PLACES % value.denominator == 0 for value in values) else None
 
 
 class _Subsets(Encoding):
+    resolution = Rewrite.resolution
+
+    def restore(self, found: Findings) -> Findings:
+        # No more rows can be had of one sum, so there is no advice to give.
+        is_hard = self.problem.equations.is_exact and not (found.proof or found.obstacle)
+        is_open = is_hard and len(found.witnesses) < 2
+        obstacle = note("subsets_open", bool(found.witnesses)) if is_open else found.obstacle
+        return super().restore(found)._replace(obstacle=obstacle)
+
     def notes(self, notes: list[Note], candidates: Sequence[Vector]) -> list[Note]:
         is_exact = self.problem.equations.is_exact
         if notes[0].kind == "none":
             return [note("no_subset", is_exact)]
-        if is_exact and notes[0].kind in ("accidents", "nothing", "others_open"):
-            return [note("subsets_open", bool(candidates))]
         return super().notes(notes, candidates)

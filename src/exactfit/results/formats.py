@@ -10,12 +10,19 @@ from typing import Any
 
 from exactfit.dialect import PYTHON, Dialect
 from exactfit.numbers.printing import integer_text
-from exactfit.results.formulas import formula, formula_pieces, printable, value_text
+from exactfit.results.formulas import (
+    column_names,
+    formula,
+    formula_pieces,
+    name_text,
+    printable,
+    value_text,
+)
 from exactfit.results.record import Record
 
 _LISTED_ROWS = 10
 _LISTED_VECTORS = 5
-_REPR_LENGTH = 200
+_REPR_LENGTH, _NAME_LENGTH = 200, 40
 
 
 def as_line(fit: Record) -> str:
@@ -94,6 +101,8 @@ def as_record(fit: Record) -> dict[str, Any]:
         "rows_needed": fit.rows_needed,
         "held_out_rows": fit.held_out_rows,
         "suspect_rows": list(fit.suspect_rows),
+        "resolution": [size if size < math.inf else None for size in fit.resolution],
+        "settled": [None if value is None else value_text(value) for value in fit.settled],
     }
 
 
@@ -104,6 +113,13 @@ def evidence(fit: Record, dialect: Dialect) -> dict[str, str]:
         facts["digits matched"] = _digits_text(fit.row_digits, dialect)
     if fit.residual is not None:
         facts["largest residual"] = f"{fit.residual:.1e}" if fit.residual else "0"
+    if sizes := [size for size in fit.resolution if 0 < size < math.inf]:
+        low, high = (f"{size:.0e}" for size in (min(sizes), max(sizes)))
+        span = low if low == high else f"{low} to {high}"
+        facts["resolution"] = f"{span} (how far a coefficient could move unseen)"
+    if fit.coef is None and (known := _settled(fit)):
+        hidden = len(known) - _LISTED_ROWS
+        facts["settled"] = ", ".join(known[:_LISTED_ROWS]) + f" and {hidden:,} more" * (hidden > 0)
     if fit.chance is not None:
         facts["chance of a fluke"] = f"{fit.chance:.0e}" if fit.chance > 1e-300 else "below 1e-300"
     if fit.held_out_rows:
@@ -111,6 +127,15 @@ def evidence(fit: Record, dialect: Dialect) -> dict[str, str]:
     if fit.suspect_rows:
         facts["suspect"] = dialect.rows(fit.suspect_rows[:_LISTED_ROWS])
     return facts
+
+
+def _settled(fit: Record) -> list[str]:
+    pairs = zip(column_names(fit, len(fit.settled)), fit.settled, strict=False)
+    return [
+        f"{name_text(name, _NAME_LENGTH)}: {value_text(value, brief=True)}"
+        for name, value in pairs
+        if value is not None
+    ]
 
 
 def _digits_text(row_digits: Sequence[float], dialect: Dialect) -> str:

@@ -55,6 +55,12 @@ def _empty(axes: Axes, words: str) -> None:
 def _coefficients(axes: Axes, fit: Record, first: int) -> None:
     vectors = fit.candidates[:2] if fit.coef is None else (fit.coef,)
     axes.set_title("Candidates" if fit.coef is None and vectors else "Coefficients")
+    unsettled = [j for j, value in enumerate(fit.settled) if value is None]
+    if is_partial := fit.coef is None and len(unsettled) < len(fit.settled):
+        axes.set_title("Settled coefficients")
+        vectors = (tuple(value or 0 for value in fit.settled),)
+    if sizes := [size for size in fit.resolution if 0 < size < math.inf]:
+        axes.set_title(f"{axes.get_title()} (resolved to {max(sizes):.0e} or better)")
     if not vectors:
         return _empty(axes, "none found")
     parts = np.array([list(map(exact_parts, vector)) for vector in vectors], object)
@@ -90,6 +96,8 @@ def _coefficients(axes: Axes, fit: Record, first: int) -> None:
             continue
         bars = axes.bar(places, row, 0.7 / len(vectors), color=color)
         labels = [text if len(text) <= _LABEL_LENGTH else "" for text in map(value_text, vector)]
+        for j in unsettled if is_partial else ():
+            labels[j] = "?"
         upright = 90 * (max(map(len, labels)) * values.size > 56)
         axes.bar_label(bars, labels, padding=2, fontsize=8, rotation=upright, parse_math=False)
     if is_complex:

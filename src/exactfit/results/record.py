@@ -47,6 +47,9 @@ class Record(Noted):
         trace: Per step of the search, the digits fed so far over all rows, and log10 of the
             lengths of the shortest candidate and of a typical lattice vector.
         notes: The facts that `message` puts into words.
+        resolution: For each coefficient, how far it could move, with the others held or all scaled
+            alike, before the data would show it.
+        settled: For each coefficient, its value if that is significant alone, else None.
     """
 
     status: Status
@@ -67,6 +70,8 @@ class Record(Noted):
     suspect_rows: tuple[int, ...] = ()
     trace: tuple[tuple[float, float, float], ...] = ()
     notes: tuple[Note, ...] = ()
+    resolution: tuple[float, ...] = ()
+    settled: tuple[Any, ...] = ()
 
     @property
     def digits_matched(self) -> float | None:

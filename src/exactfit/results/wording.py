@@ -88,10 +88,16 @@ _SENTENCES: dict[str, str | Callable[..., str]] = {
     "accidents": "The vectors that fit may well do so by accident: the data say too little.",
     "nothing": "No significant fit was found.",
     "others_open": "The candidate fits, but the search could not tell whether others do too.",
+    "only_within_errors": "Only the candidate stays within the error of every row.",
     "height_beside": lambda _, height: (
-        f"Proved: no other allowed vector of height up to {_about(height)} fits."
+        "Ruled out by proof: any other answer whose numerators and common denominator are all at"
+        f" most {_about(height)}."
     ),
-    "height": lambda _, height: f"Proved: no allowed vector of height up to {_about(height)} fits.",
+    "height": lambda _, height: (
+        "Ruled out by proof: any answer whose numerators and common denominator are all at most"
+        f" {_about(height)}."
+    ),
+    "as_written": "That takes the decimals as exact, as prices and counts are.",
     # What stands in the way.
     "out_of_precision": (
         "The search gave up: the reduced lattice spans more than float64 can resolve. Give more"
@@ -111,6 +117,14 @@ _SENTENCES: dict[str, str | Callable[..., str]] = {
     "partly_rational": lambda say: (
         f"Only some of the coefficients look rational; {say.option('real', '')} frees the others."
     ),
+    "off_grid": lambda say: (
+        f"The data show no simple value for the coefficient of {say.columns};"
+        f" {say.option('real', '')} frees such columns."
+    ),
+    "unresolved": lambda say: (
+        f"The data leave the coefficient of {say.columns} open by too much of a step. If you know"
+        f" the grid, give {say.option('denominator', '')} and {say.option('bounds', '')}."
+    ),
     "not_allowed": "A vector outside the given bounds or denominators fits: try without them.",
     "ordinary_noise": lambda say: (
         f"These look like ordinary noisy data, for which {say.call('least_squares')} ranks the"
@@ -118,10 +132,30 @@ _SENTENCES: dict[str, str | Callable[..., str]] = {
     ),
     "suspect_rows": lambda say: f"All rows but {say.rows} fit: check the data there.",
     # Advice.
-    "more_rows": lambda _, rows: f"More digits cannot help; about {_count(rows, 'more row')} may.",
-    "more_data": lambda _, digits, rows, height: (
-        ("About" if height is None else f"For numerators up to {_about(height)}, about")
-        + f" {_count(digits, 'more digit')} in each row, or {_count(rows, 'more row')}, should do."
+    "more_digits": lambda _, digits: f"Try {_count(digits, 'more digit')} in each value.",
+    "more_rows": lambda _, rows: f"Try {_count(rows, 'more row')}.",
+    "more_data": lambda _, digits, rows: (
+        f"Try {_count(digits, 'more digit')} in each value, or {_count(rows, 'more row')}."
+    ),
+    "more_data_or_all_rows": lambda _, digits, rows: (
+        f"Try {_count(digits, 'more digit')} in each value; {_count(rows, 'more row')} would help"
+        " too, but less."
+    ),
+    "reach": lambda _, height, has_denominator: (
+        f"That should reach {'numerators' if has_denominator else 'coefficients'} up to"
+        f" {_about(height)}; the data cannot tell how large they are."
+    ),
+    "more_noisy_rows": lambda say, rows, is_declared: (
+        f"More digits cannot help, but about {_count(rows, 'more row')} should, if the coefficients"
+        + (" are on that grid." if is_declared else " are whole.")
+        + f" If you know that they are, give {say.option('denominator', 1)}." * (not is_declared)
+    ),
+    "may_be_irrational": "They cannot help if a coefficient is irrational or a column is missing.",
+    "cannot_tell": "The data cannot tell whether an exact answer exists, or what would find it.",
+    "unexplained": "The columns explain little of y, so more data are not likely to help.",
+    "higher_degree": lambda say, degree: (
+        f"These digits would also do for small coefficients at a higher degree: try"
+        f" {say.option('max_degree', degree)}."
     ),
     "far_simpler": lambda say: (
         "If the answer should be far simpler, a column is missing or the data are noisier than"
@@ -141,7 +175,6 @@ _SENTENCES: dict[str, str | Callable[..., str]] = {
         f" {_count(rows, 'more row')}."
     ),
     "real_dependent": "The real columns are dependent, to within their error. Drop one of them.",
-    "real_drowns": "The error of the real terms hides another column. Give more digits.",
     "up_to_sign": "The data tell b only up to its sign.",
     # Subsets.
     "no_subset": lambda _, is_exact: (
@@ -168,18 +201,16 @@ _SENTENCES: dict[str, str | Callable[..., str]] = {
     ),
     "only_relation": "The relation holds exactly, and it is proved that only its multiples do.",
     "no_relation": "It is proved that the values have no relation.",
-    "several_relations": lambda _, count: (
+    "several_relations": lambda _, count, is_complete: (
         f"{count:,} independent relations hold, and so does any combination of them; the simplest"
-        " comes first. Leave out a value of each that you do not want."
+        f" comes first. {'There are no others' if is_complete else 'The list may be incomplete'}."
+        " Leave out a value of each that you do not want."
     ),
     "relation_height_beside": lambda _, height: (
-        f"Proved: no other has all its coefficients within {_about(height)}."
+        f"Ruled out by proof: any other with all its coefficients within {_about(height)}."
     ),
     "relation_height": lambda _, height: (
-        f"Proved: none has all its coefficients within {_about(height)}."
-    ),
-    "more_digits": lambda _, digits, height: (
-        f"For coefficients up to {_about(height)}, about {_count(digits, 'more digit')} should do."
+        f"Ruled out by proof: any with all its coefficients within {_about(height)}."
     ),
     "only_polynomial": "x is exact, so this is its minimal polynomial.",
     "no_polynomial": "It is proved that none exists: x is not real, so its degree is at least 2.",
@@ -194,7 +225,7 @@ _SENTENCES: dict[str, str | Callable[..., str]] = {
         " tuning."
     ),
     "wrong_proposal": (
-        "The proposed vector does not pass the exact check. `solve` finds one that does."
+        "The proposed vector does not fit, or may well do so by accident. `solve` needs fewer bits."
     ),
     # Rankings.
     "optimal": "The search was complete: no other allowed vector costs less.",

@@ -20,7 +20,7 @@ from exactfit.model.vector import Vector
 from exactfit.numbers import arithmetic
 from exactfit.numbers.arithmetic import centres, difference, take
 from exactfit.numbers.logarithms import log2
-from exactfit.numbers.matrix import Data
+from exactfit.numbers.matrix import Data, Floats
 from exactfit.numbers.stacking import exact_floats, hstack
 from exactfit.rewrites.generators import (
     GeneratingSet,
@@ -63,24 +63,38 @@ def first_positions(keys: Sequence[Any]) -> dict[Any, int]:
 
 
 class InAlphabet(Encoding):
-    """`read` gives the position in the alphabet of each of a vector's coefficients."""
+    """`read` gives the position in the alphabet of each of a vector's coefficients.
+
+    `steps` are log2 of the sizes of the generators.
+    """
 
     def __init__(
-        self, problem: Problem, asked: Problem, alphabet: Alphabet, read: Read, width: int = 1
+        self,
+        problem: Problem,
+        asked: Problem,
+        alphabet: Alphabet,
+        read: Read,
+        steps: Sequence[float] = (0.0,),
     ) -> None:
         prior = replace(problem.prior, accept=lambda vector: alphabet.admits(read(vector)))
         super().__init__(replace(problem, prior=prior), asked)
-        self._items, self._read, self._width = alphabet.items, read, width
+        self._items, self._read, self._steps = alphabet.items, read, steps
 
     def values(self, vector: Vector) -> tuple[Any, ...]:
         return tuple(self._items[k] for k in self._read(vector))
 
+    def resolution(self, logarithms: Floats | None) -> tuple[float, ...]:
+        if logarithms is None:
+            return ()
+        finest = logarithms.reshape(-1, len(self._steps)) + self._steps
+        return Rewrite.resolution(self, finest.max(axis=1))
+
     def relations(self, relations: Sequence[Vector]) -> tuple[tuple[int, ...], ...]:
         """Those of the relations among the generators' columns that the columns of X satisfy."""
         slices = (
-            Vector.of(relation.numerators[k :: self._width], 0)
+            Vector.of(relation.numerators[k :: len(self._steps)], 0)
             for relation in relations
-            for k in range(self._width)
+            for k in range(len(self._steps))
         )
         distinct = (vector for vector in dict.fromkeys(slices) if any(vector.numerators))
         return super().relations([*filter(self.asked.fits, distinct)])
@@ -137,7 +151,9 @@ def _on_generators(
         prior=box_of(span.coordinates, asked.equations.unknowns),
         confirm=fits if is_exact else None,
     )
-    return InAlphabet(problem, asked, alphabet, read, span.length)
+    return InAlphabet(
+        problem, asked, alphabet, read, [*map(log2, arithmetic.sizes(span.generators)[0])]
+    )
 
 
 def box_of(coordinates: Any, count: int) -> Prior:
@@ -166,5 +182,7 @@ def _equations(X: Data, y: Data, span: GeneratingSet, errors: Any) -> Equations:
         slack, typical = np.resize(slack, equations.rows), np.resize(typical, equations.rows)
         if (declared := equations.noise) is not None:
             slack, typical = slack + declared.bound, np.logaddexp2(typical, declared.typical)
-        equations = equations_for(equations.X, equations.Y, Noise(slack, typical))
+        equations = equations_for(
+            equations.X, equations.Y, Noise(slack, typical, declared is not None)
+        )
     return equations

@@ -71,7 +71,7 @@ class _Signed(_UpToSign):
 
     def restore(self, found: Findings) -> Findings:
         # Where errors let both signs of a row fit, one b comes up more than once.
-        ordered = sorted(simplest_first(found.witnesses), key=lambda v: v == found.solution)
+        ordered = sorted(simplest_first(found.witnesses), key=lambda v: v == found.answer)
         distinct = {_either_sign(self._unsigned(vector))[0]: vector for vector in ordered}
         return (
             super()
@@ -135,7 +135,7 @@ def by_signs(
         found = (
             investigate(rewrite.problem, effort) if is_last else attempt(rewrite.problem, effort, 0)
         )
-        is_singled_out = found.solution in found.witnesses and not found.dependencies
+        is_singled_out = found.answer in found.witnesses and not found.dependencies
         if found.proof or found.timed_out or is_singled_out:
             break
     return rewrite, found

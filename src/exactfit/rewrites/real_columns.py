@@ -4,7 +4,8 @@ The equations that are left allow every vector that the whole does, and perhaps 
 that no other vector fits carries over, while each vector that does fit is tested again.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -25,7 +26,7 @@ from exactfit.model.vector import Vector
 from exactfit.numbers import arithmetic
 from exactfit.numbers.convert import as_vector
 from exactfit.numbers.logarithms import log2
-from exactfit.numbers.matrix import Data
+from exactfit.numbers.matrix import Data, Floats
 from exactfit.results.notes import Note, note
 from exactfit.rewrites.generators import read_alphabet
 from exactfit.rewrites.real_completion import Completer, Completion
@@ -63,7 +64,11 @@ def without_real(
         if options.get(name) is not None:
             sizes = arithmetic.sizes(as_vector(options[name], name, exact=True))[:, 0]
             rest[name] = left.carry(np.resize(sizes, equations.rows)) if sizes.any() else 0
+    # The errors of the pivot rows have gone into every row, in proportion to its real columns.
+    columns, units, _ = equations.take(left.rows).design()
+    rest["shared_errors"] = columns[:, free] * np.exp2(units - units.max())[:, None]
     X, y = (Data(left.table.take(columns=part)) for part in (slice(-1), slice(-1, None)))
+    X = replace(X, names=tuple(name for j, name in enumerate(names) if j not in free))
     return Remainder(X, y, rest, free, left)
 
 
@@ -77,25 +82,30 @@ class WithReal(Rewrite):
 
     def restore(self, found: Findings) -> Findings:
         found, asked = self._inner.restore(found), self.asked
-        if found.has_answer and not (found.proof or found.dependencies) and self._is_drowned():
-            return Findings(obstacle=note("real_drowns"))
         tried = simplest_first(found.witnesses)[: max(2, asked.max_candidates)]
-        tried += [vector for vector in found.witnesses - {*tried} if vector == found.solution]
+        tried += [vector for vector in found.witnesses - {*tried} if vector == found.answer]
         confirmed = frozenset(vector for vector in tried if self._completion(vector).fits)
         samples = self._rest.left.rows[list(found.suspect_rows)] % asked.samples
         found = found._replace(held_out_rows=0, suspect_rows=tuple(np.unique(samples).tolist()))
         if confirmed == found.witnesses:
             return found
         # A failure to find real values proves nothing.
-        is_near = found.solution in found.witnesses - confirmed and not asked.errors_declared
+        is_noisy = found.answer not in confirmed and not asked.errors_declared
         return found._replace(
+            answer=found.answer if found.answer in confirmed or is_noisy else None,
             solution=found.solution if found.solution in confirmed else None,
-            near=found.solution if is_near else found.near,
-            near_family=found.near_family or (tuple(tried) if is_near else ()),
+            near_family=tuple(tried) if found.dependencies and is_noisy else found.near_family,
             witnesses=confirmed,
             proof=None,
             height=None,
         )
+
+    def resolution(self, logarithms: Floats | None) -> tuple[float, ...]:
+        own = self._inner.resolution(logarithms)
+        return own and self._whole(own, [math.inf] * len(self._free))
+
+    def settled(self, values: Mapping[int, Fraction]) -> tuple[Any, ...]:
+        return self._whole(self._inner.settled(values), [None] * len(self._free))
 
     def values(self, vector: Vector) -> tuple[Any, ...]:
         return self._whole(self._inner.values(vector), self._completion(vector).values)
@@ -117,11 +127,6 @@ class WithReal(Rewrite):
     def _whole(self, on_grid: Sequence[Any], real: Sequence[Any]) -> tuple[Any, ...]:
         sources = iter(on_grid), iter(real)
         return tuple(next(sources[j in self._free]) for j in range(len(self.asked.columns)))
-
-    def _is_drowned(self) -> bool:
-        """Whether some column is within the error of y in every row, so that any value fits."""
-        hidden = arithmetic.sizes(self._rest.X) < arithmetic.radii(self._rest.y)
-        return bool(hidden.all(axis=0).any())
 
     def _completion(self, vector: Vector) -> Completion:
         if vector not in self._completions:

@@ -7,8 +7,10 @@ from typing import Any
 
 from exactfit.evidence.agreement import Agreement
 from exactfit.evidence.findings import Findings
+from exactfit.evidence.judge import Ruling
 from exactfit.evidence.rewrite import Rewrite
 from exactfit.evidence.roots import Disc, Root
+from exactfit.model import bits_needed
 from exactfit.model.prior import simplest_first
 from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
@@ -16,7 +18,9 @@ from exactfit.numbers.logarithms import DIGITS_PER_BIT
 from exactfit.numbers.printing import rough
 from exactfit.results.formulas import Power
 from exactfit.results.notes import Note, note
+from exactfit.routes.reduction.stages import MAX_RANK
 
+_SMALL_BITS = 2  # of the coefficients for which a higher degree is worth a mention
 _ON_POLYNOMIALS = {"only_relation": "only_polynomial", "no_relation": "no_polynomial"}
 
 
@@ -24,13 +28,17 @@ class Relations(Rewrite):
     """What a search calls dependencies are here the candidates."""
 
     def restore(self, found: Findings) -> Findings:
-        relations = tuple(simplest_first(found.dependencies or found.kernel))
+        relations = tuple(simplest_first(found.dependencies))
         if not relations:
             return found._replace(solution=None)
-        found = found._replace(dependencies=relations if len(relations) > 1 else (), kernel=())
-        if len(relations) > 1 or self._holds(relations[0]):
-            return found._replace(solution=relations[0], witnesses=frozenset(relations))
-        return found._replace(solution=None, near=relations[0], obstacle=None)
+        first, are_several = relations[0], len(relations) > 1
+        return found._replace(
+            solution=first,
+            answer=first,
+            witnesses=frozenset(relations if are_several or self._holds(first) else ()),
+            dependencies=relations if are_several else (),
+            kernel=(),
+        )
 
     def _holds(self, relation: Vector) -> bool:
         return self.problem.fits(relation)
@@ -47,17 +55,20 @@ class Polynomial(Relations):
         self._x, self._degree, self._root = x, degree, root
 
     def restore(self, found: Findings) -> Findings:
-        if self._root is None:
-            is_clear = found.solution is None and not found.timed_out
-            return found._replace(
-                solution=None, dependencies=(), kernel=(), height=found.height if is_clear else None
-            )
-        vector = Vector(tuple(map(int, self._root.polynomial.coeffs())), 0)
-        chances = {} if found.proof else {vector: self._root.chance}
-        found = Findings(
-            dependencies=(vector,), chances=chances, proof=found.proof, trace=found.trace
+        is_clear = found.solution is None and not found.timed_out
+        found = found._replace(
+            solution=None, dependencies=(), kernel=(), height=found.height if is_clear else None
         )
-        return super().restore(found)
+        if self._root is None:
+            return found
+        vector = Vector(tuple(map(int, self._root.polynomial.coeffs())), 0)
+        ruling = Ruling(self._root.fits, self._root.chance)
+        if not ruling.accepts:
+            return found._replace(witnesses=frozenset([vector]), rulings={vector: ruling})
+        rulings = {} if found.proof else {vector: ruling}
+        return super().restore(
+            Findings(dependencies=(vector,), rulings=rulings, proof=found.proof, trace=found.trace)
+        )
 
     def _holds(self, relation: Vector) -> bool:
         return self._root is not None and self._root.fits
@@ -84,4 +95,13 @@ class Polynomial(Relations):
         first = notes[0]
         if first.kind in ("holds", "nearly_holds", "no_relation_found"):
             first = note(first.kind, self._degree, *first.numbers[1:])
-        return [note(_ON_POLYNOMIALS.get(first.kind, first.kind), *first.numbers), *notes[1:]]
+        notes = [note(_ON_POLYNOMIALS.get(first.kind, first.kind), *first.numbers), *notes[1:]]
+        if first.kind == "no_relation_found":
+            bits, degree = self._x.bits * (1 + bool(self._x.imaginary)), self._degree
+            while (
+                degree < min(4 * self._degree, MAX_RANK - 1)
+                and bits_needed.practical_bits(degree + 1, _SMALL_BITS) < bits
+            ):
+                degree += 1
+            notes += [note("higher_degree", degree)] * (degree > self._degree)
+        return notes

@@ -53,7 +53,7 @@ def _search(problem: Problem, work: float, effort: Effort) -> Findings | None:
 
 def _is_final(problem: Problem, found: Findings, used: float, work: float) -> bool:
     """Whether a search with more than `work` would end the same way."""
-    is_settled = found.proof or found.has_answer or found.shows_several(problem)
-    is_explained = bool(is_settled or found.suspect_rows)
+    is_settled = found.proof or found.is_explained or found.shows_several(problem)
+    is_final = bool(is_settled or found.suspect_rows)
     # A search stops when two more tours would overrun, so a budget cuts none that used a third.
-    return is_explained or 3 * used < work
+    return is_final or 3 * used < work

@@ -9,7 +9,6 @@ from flint import fmpz_mat
 from scipy.linalg import blas
 
 from exactfit.evidence.findings import Findings
-from exactfit.evidence.judge import may_be_noisy
 from exactfit.lattice.basis import OutOfPrecision
 from exactfit.model import bits_needed
 from exactfit.model.equations import Equations
@@ -99,13 +98,8 @@ def _in_integers(solver: BackSolver, kept: int, bits: int) -> Equations | None:
     """The same combinations of rows, refined until the eliminated columns vanish to `bits` bits."""
     source, factors, effort = solver.equations, solver.factors, solver.effort
     count, p = factors.size - kept, source.unknowns
-    exact = (
-        source
-        if isinstance(source, IntegerEquations)
-        else IntegerEquations(source.X, source.Y, None)
-    )
     bits += 8
-    whole = exact.cut(solver.rows.exponents - bits)[:, [*solver.order, p]]
+    whole = source.in_integers().cut(solver.rows.exponents - bits)[:, [*solver.order, p]]
     eliminated = fmpz_mat(whole[:, :count].tolist())
     condition = (solver.sensitivities(count) or (None, math.inf))[1]
     gain = int(48 - math.log2(condition))
@@ -161,7 +155,14 @@ def propose(inquiry: Inquiry) -> Iterator[Findings]:
         if equations is None:
             return
         prior = Prior(problem.prior.denominator)
-        part = replace(problem, equations=equations, prior=prior, errors_declared=False)
+        part = replace(
+            problem,
+            equations=equations,
+            prior=prior,
+            errors_declared=False,
+            confirm=None,
+            shared_errors=None,
+        )
         search = Search([part], equations, effort)
         try:
             search.run()
@@ -169,7 +170,8 @@ def propose(inquiry: Inquiry) -> Iterator[Findings]:
             return
         if search.found.dependencies:
             return
-        if found := _lift(problem, solver, part, search.found):
+        # Only this lattice can show the judge the rivals of its own part of the vector.
+        if found := _lift(problem, solver, part, Findings().including(search.report()[0], part)):
             yield found
             return
 
@@ -182,18 +184,17 @@ def _expected_height(problem: Problem) -> float:
 
 def _lift(problem: Problem, solver: BackSolver, part: Problem, found: Findings) -> Findings | None:
     """Complete a significant vector of the smaller problem, and test it on the whole."""
-    known, denominator = found.solution or found.near, problem.prior.denominator
+    known, denominator = found.answer, problem.prior.denominator
     if known is None:
         return None
     scale, noise = (denominator or known.denominator) // known.denominator, -math.inf
-    if found.solution is None:
+    if known not in found.witnesses:
         noise = float(part.misfit(known).residuals.max()) + math.log2(scale)
     scaled = Vector(tuple(value * scale for value in known.numerators), known.denominator * scale)
-    result = solver.complete(scaled, denominator is not None, 0, noise)
-    if result is None:
+    vector = solver.complete(scaled, denominator is not None, 0, noise)
+    if vector is None:
         return None
-    vector, chance = result[0], max(result[1], found.chances[known])
-    lifted = Findings(chances={vector: chance}, bits=found.bits, trace=found.trace)
-    if problem.fits(vector):
-        return lifted._replace(solution=vector)
-    return lifted._replace(near=vector) if may_be_noisy(problem, vector) else None
+    lifted = Findings(bits=found.bits, trace=found.trace)
+    return (
+        lifted._replace(solution=vector) if problem.fits(vector) else lifted._replace(near=vector)
+    )

@@ -4,40 +4,28 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from flint import fmpz_mat, nmod_mat
+from flint import fmpz_mat
 
 from exactfit.evidence.findings import Findings, Proof
-from exactfit.model.integer_equations import IntegerEquations
+from exactfit.lattice.integers import independent_rows
 from exactfit.model.linear import best_rows
 from exactfit.model.vector import Vector
 from exactfit.routes.inquiry import Inquiry
 
-_PRIME = 2**61 - 1
 # Up to so many entries, and bits in all of them, ranks and Hermite forms take no time.
 _MAX_SMALL_ENTRIES, _MAX_SMALL_BITS = 2500, 200_000
-
-
-def _pivots(rows: list[list[int]]) -> list[int]:
-    """The first rows that are independent modulo a prime, and hence over the rationals."""
-    echelon, rank = nmod_mat(rows, _PRIME).transpose().rref()
-    pivots, column = [], 0
-    for row in range(rank):
-        while echelon[row, column] == 0:
-            column += 1
-        pivots.append(column)
-    return pivots
 
 
 def solve_square(inquiry: Inquiry) -> Iterator[Findings]:
     """Prove the one solution of equations of full column rank, or that there is none."""
     whole, p = inquiry.equations, inquiry.equations.unknowns
     part = whole.take(best_rows(whole, inquiry.effort))
-    rows = IntegerEquations(part.X, part.Y, None).integers.tolist()
-    independent = _pivots([row[:p] for row in rows])
+    rows = part.in_integers().integers.tolist()
+    independent = independent_rows([row[:p] for row in rows])
     if len(independent) < p:
         return
     inquiry.effort.check()
-    if len(rows) > p and len(_pivots(rows)) > p:
+    if len(rows) > p and len(independent_rows(rows)) > p:
         yield Findings(proof=Proof())
         return
     square = fmpz_mat([rows[i][:p] for i in independent])
@@ -53,7 +41,7 @@ def refute(inquiry: Inquiry) -> Iterator[Findings]:
     equations, denominator = inquiry.equations, inquiry.problem.prior.denominator
     if equations.rows * equations.unknowns > _MAX_SMALL_ENTRIES:
         return
-    integers = IntegerEquations(equations.X, equations.Y, None).integers
+    integers = equations.in_integers().integers
     if sum(value.bit_length() for value in integers.ravel().tolist()) > _MAX_SMALL_BITS:
         return
     scaled = integers * np.array([1] * equations.unknowns + [denominator or 1], object)

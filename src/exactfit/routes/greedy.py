@@ -5,7 +5,6 @@ import random
 from dataclasses import replace
 
 from exactfit.evidence.findings import Findings
-from exactfit.model.integer_equations import IntegerEquations
 from exactfit.model.posing import pose
 from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
@@ -22,7 +21,7 @@ def among_many_weights(problem: Problem, effort: Effort, depth: float) -> Findin
     equations, found = problem.equations, Findings()
     if not equations.is_exact or equations.rows > 1:
         return found
-    *weights, target = IntegerEquations(equations.X, equations.Y, None).integers[0]
+    *weights, target = equations.in_integers().integers[0]
     order = sorted(range(len(weights)), key=lambda j: abs(weights[j]))
     size = (max(map(abs, weights)) // (math.gcd(*weights) or 1)).bit_length() + _SPARE_WEIGHTS
     if len(weights) <= max(_MANY_WEIGHTS, size) or size > _MOST_SEARCHED:

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 from exactfit.evidence.findings import Findings
 from exactfit.model.equations import Equations
 from exactfit.model.problem import Problem
+from exactfit.model.vector import Vector
 from exactfit.runtime.effort import Effort
 
 
@@ -36,3 +37,10 @@ class Inquiry(NamedTuple):
 
 
 Proposer: TypeAlias = Callable[[Inquiry], Iterable[Findings]]
+
+
+def proposal(problem: Problem, vector: Vector) -> Findings:
+    """A vector for the judge. Exact data that it misses are left to the proofs."""
+    if problem.fits(vector):
+        return Findings(problem.target, solution=vector)
+    return Findings(problem.target, near=None if problem.equations.is_exact else vector)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from flint import fmpz_poly
 
 from exactfit.evidence.findings import Findings, Proof
+from exactfit.evidence.judge import SIGNIFICANT
 from exactfit.evidence.roots import Disc, Root, nearest_root
-from exactfit.evidence.significance import SIGNIFICANT
 from exactfit.model import bits_needed
 from exactfit.model.posing import pose
 from exactfit.model.problem import Problem
@@ -25,6 +25,7 @@ _QUICK_DEGREE = 32  # up to here, a lattice costs little more than a smaller one
 _EVERY_DEGREE = 64  # beyond, the degrees that are tried lie a sixteenth apart
 _MAX_STRIDE = 12
 _GUARD_BITS = 32
+_ACCIDENTS = 5  # the simplest, of which one may be borne out by its root
 _LEAST_HEIGHT = -1.5  # log2; a degree at which the digits reach less is not worth a search
 _MANY_BITS = 100  # with more, a few that may have slipped are not missed
 
@@ -111,6 +112,8 @@ def _search(x: Disc, max_degree: int, may_be_noisy: bool, seed: int, effort: Eff
     lost = min(bits, _MAX_STRIDE * abs(small.log2_size))  # to the leading zeros of x^stride
     places = max(0, int(lost - log2(small.radius))) + _GUARD_BITS
 
+    accidents: list[fmpz_poly] = []  # that fit, in case nothing significant does
+
     def look_at(look: _Look, deep: bool = False) -> Outcome:
         powers = arithmetic.powers(
             small.real,
@@ -124,24 +127,39 @@ def _search(x: Disc, max_degree: int, may_be_noisy: bool, seed: int, effort: Eff
         )
         found = investigate(problem, effort) if deep else attempt(problem, effort, 0)
         if found.solution is None:
+            if found.shortest is not None and found.shortest.square > 1:
+                accidents.append(polynomial(found.shortest, look))
             return Outcome(problem, top, found)
-        coefficients = list(found.solution.numerators[:: -1 if inverted else 1])
-        root = _best_factor(fmpz_poly(coefficients).inflate(look.stride), x)
-        return Outcome(problem, top, found, root if root and (root.fits or may_be_noisy) else None)
+        root = _best_factor(polynomial(found.solution, look), x)
+        is_answer = root and root.chance < SIGNIFICANT and (root.fits or may_be_noisy)
+        accidents.extend([root.polynomial] if root and root.fits else [])
+        return Outcome(problem, top, found, root if is_answer else None)
+
+    def polynomial(relation: Vector, look: _Look) -> fmpz_poly:
+        return fmpz_poly([*relation.numerators[:: -1 if inverted else 1]]).inflate(look.stride)
 
     for look in dict.fromkeys(_looks(top, max_degree, bits, may_be_noisy)):
         outcome = look_at(look)
         if outcome.root is not None or outcome.found.timed_out:
             return outcome
-    return look_at(_Look(top), deep=True)
+    outcome = look_at(_Look(top), deep=True)
+    roots = (_best_factor(each, x) for each in sorted(accidents, key=_length)[:_ACCIDENTS])
+    simplest = next((root for root in roots if root and root.fits), None)
+    return outcome._replace(root=outcome.root or simplest)
+
+
+def _length(polynomial: fmpz_poly) -> float:
+    """About the bits that it takes to write down."""
+    deflated = polynomial.deflation()[0]
+    return sum(log2(2 * abs(int(value)) + 2) for value in deflated.coeffs())
 
 
 def _best_factor(multiple: fmpz_poly, x: Disc) -> Root | None:
-    """The irreducible factor whose root x is, if that or the multiple is significant."""
+    """The irreducible factor whose root is nearest to x."""
     factors = [factor for factor, _ in multiple.factor()[1] if factor[0]]
     if not factors:
         return None
     root = min((nearest_root(factor, x) for factor in factors), key=lambda root: root.distance)
     if root.chance >= SIGNIFICANT and root.fits:  # as x^105 - 1 is simpler than its factors
-        root = root._replace(chance=nearest_root(multiple, x).chance)
-    return root if root.chance < SIGNIFICANT else None
+        root = root._replace(chance=min(root.chance, nearest_root(multiple, x).chance))
+    return root

@@ -9,8 +9,8 @@ from flint import fmpz_mat
 
 from exactfit.evidence.agreement import agreement
 from exactfit.evidence.findings import Findings, Proof
-from exactfit.evidence.significance import SIGNIFICANT
-from exactfit.model.integer_equations import IntegerEquations
+from exactfit.evidence.judge import SIGNIFICANT, judge
+from exactfit.lattice.integers import to_array, to_flint
 from exactfit.model.posing import pose
 from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
@@ -23,6 +23,7 @@ _MAX_LEVELS = 6
 _LOOK_BITS = 3  # of significance, which pay for looking at the same data several times
 _FURTHER_BITS = 4000  # beyond those that the first relation took, for finding others
 _LEAST_DIGITS = 6  # that a noisy relation matches: one that only names a tiny value matches none
+_MOST_TIDIED = 40  # relations; FLINT reduces more too slowly
 _FEW_BITS = 32  # no more than a price or a measurement has
 _SLIP_BITS = 8  # what a few operations in working precision lose
 _WRONG_SHARES = 0.1, 0.25, 0.4, 0.6  # with more digits wrong, a near miss is the likelier cause
@@ -33,15 +34,15 @@ def find_relations(problem: Problem, data: Data, effort: Effort, may_be_noisy: b
     if problem.equations.unknowns == 1 and not problem.fits(Vector((1,), 0)):
         return Findings(proof=Proof())
     if problem.equations.is_exact:
-        return _with_rank(problem, investigate(problem, effort))
+        return _with_exact_relations(problem, data, investigate(problem, effort))
     scales = _Scales(data)
-    found = _without_accidents(problem, attempt(problem, effort), scales.bits())
+    found = _significant(problem, attempt(problem, effort), scales.bits())
     found = _look_in_groups(problem, found, data, scales, effort)
     if not found.dependencies and may_be_noisy:
         found = _look_through_noise(problem, found, data, scales, effort)
     if not (found.dependencies or found.timed_out) and effort.deadline is not None:
-        found = _without_accidents(problem, investigate(problem, effort), scales.bits())
-    return found
+        found = _significant(problem, investigate(problem, effort), scales.bits())
+    return _with_exact_relations(problem, data, found)
 
 
 def coarser(bits: float) -> list[int]:
@@ -52,15 +53,25 @@ def coarser(bits: float) -> list[int]:
     return sorted({int(drop) for drop in drops if _SLIP_BITS <= drop <= bits - _FEW_BITS})
 
 
-def _with_rank(problem: Problem, found: Findings) -> Findings:
-    """For exact values, the rank proves how many independent relations there are."""
-    equations = problem.equations
-    rows = IntegerEquations(equations.X, equations.Y, None).integers.tolist()
-    nullity = equations.unknowns - fmpz_mat(rows).rank()
-    if nullity == 0:
-        return Findings(proof=Proof())
-    is_only = nullity == len(found.dependencies) == 1
-    return found._replace(proof=Proof(frozenset(found.dependencies))) if is_only else found
+def _with_exact_relations(problem: Problem, data: Data, found: Findings) -> Findings:
+    """Exact values have all the relations that their rank allows, however long these are."""
+    equations, relations = problem.equations, list(found.dependencies)
+    inexact = np.any([part.inexact_columns for part in arithmetic.parts(data)], axis=0)
+    columns = [j for j in _free_columns(relations, equations.unknowns) if not inexact[j]]
+    if columns:
+        kernel, nullity = to_flint(equations.in_integers().integers[:, columns]).nullspace()
+        rows = [Vector.of(row, 0).numerators for row in to_array(kernel).T[:nullity].tolist()]
+        if 1 < nullity <= _MOST_TIDIED:
+            rows = to_array(fmpz_mat(rows).lll()).tolist()
+        relations += [_placed(row, columns, equations.unknowns) for row in rows]
+    if len(relations) > len(found.dependencies):
+        found = found._replace(dependencies=tuple(relations), height=None)
+    return found._replace(proof=Proof(frozenset(relations))) if equations.is_exact else found
+
+
+def _placed(entries: Sequence[int], columns: list[int], count: int) -> Vector:
+    own = dict(zip(columns, entries, strict=True))
+    return Vector.of([own.get(j, 0) for j in range(count)], 0)
 
 
 class _Scales:
@@ -94,39 +105,46 @@ class _Scales:
             columns = [j for j in columns if self.errors[j] < error - max(8, bits / 4)]
 
 
-def _without_accidents(problem: Problem, found: Findings, bits: float) -> Findings:
-    """Keep only the short ones of several relations that use up the bits of one part of a value.
-
-    Where the imaginary parts cancel exactly, whatever fits the real parts seems significant.
-    """
+def _significant(problem: Problem, found: Findings, bits: float) -> Findings:
+    """Keep the relations that the judge accepts."""
     relations, most = found.dependencies, bits * problem.samples + SIGNIFICANT
     lengths = [math.log2(vector.square) / 2 for vector in relations]
-    if len(relations) < 2 or problem.equations.rows == problem.samples or sum(lengths) <= most:
-        return found
-    kept = tuple(
-        v for v, size in zip(relations, lengths, strict=True) if size * len(lengths) < most
-    )
-    return found._replace(dependencies=kept, solution=found.solution if kept else None)
+    if len(relations) > 1 and problem.equations.rows > problem.samples and sum(lengths) > most:
+        # Where the imaginary parts cancel exactly, the real parts alone must pay for all of them.
+        relations = tuple(
+            v for v, size in zip(relations, lengths, strict=True) if size * len(lengths) < most
+        )
+    rulings = {vector: judge(problem, vector) for vector in relations}
+    kept = tuple(vector for vector, ruling in rulings.items() if ruling.accepts)
+    height = found.height if kept == found.dependencies else None
+    return found._replace(dependencies=kept, solution=None, rulings=rulings, height=height)
 
 
 def _look(problem: Problem, data: Data, group: list[int], drop: float, effort: Effort) -> Findings:
     """The relations within a group of columns, with errors that are `drop` bits larger."""
     values = arithmetic.take(data, columns=group)
-    if drop > 0:
+    if 0 < drop < math.inf:
         values = arithmetic.widened(values, 1 << int(drop))
     part = pose(values, None, seed=problem.seed)
-    seen = _without_accidents(part, attempt(part, effort, 0), _Scales(values).bits())
-    if seen.solution is None or (chance := seen.chances[seen.solution] + _LOOK_BITS) >= SIGNIFICANT:
-        return Findings(obstacle=seen.obstacle if seen.timed_out else None)
-    entries = (dict(zip(group, vector.numerators, strict=True)) for vector in seen.dependencies)
-    count = problem.equations.unknowns
-    relations = tuple(Vector.of([own.get(j, 0) for j in range(count)], 0) for own in entries)
-    return Findings(dependencies=relations, chances=dict.fromkeys(relations, chance))
+    seen = _significant(part, attempt(part, effort, 0), _Scales(values).bits())
+    rulings = {
+        _placed(vector.numerators, group, problem.equations.unknowns): ruling._replace(
+            chance=ruling.chance + _LOOK_BITS
+        )
+        for vector, ruling in seen.rulings.items()
+    }
+    relations = tuple(vector for vector, ruling in rulings.items() if ruling.accepts)
+    obstacle = seen.obstacle if seen.timed_out else None
+    return Findings(dependencies=relations, rulings=rulings, obstacle=obstacle)
 
 
-def _with_more(problem: Problem, found: Findings, seen: Findings, more: list[Vector]) -> Findings:
-    found = found.including(seen._replace(dependencies=(*found.dependencies, *more)), problem)
-    return found._replace(height=None) if more else found
+def _with_more(found: Findings, seen: Findings, more: list[Vector]) -> Findings:
+    return found._replace(
+        dependencies=(*found.dependencies, *more),
+        rulings={**found.rulings, **seen.rulings},
+        height=None if more else found.height,
+        obstacle=found.obstacle or seen.obstacle,
+    )
 
 
 def _free_columns(relations: Sequence[Vector], count: int) -> list[int]:
@@ -156,7 +174,7 @@ def _look_in_groups(
         tried.append(group)
         drop = scales.bits(group) - found.bits - _FURTHER_BITS if found.dependencies else 0
         seen = _look(problem, data, group, drop, effort)
-        found = _with_more(problem, found, seen, [*filter(problem.fits, seen.dependencies)])
+        found = _with_more(found, seen, [*filter(problem.fits, seen.dependencies)])
 
 
 def _look_through_noise(
@@ -169,5 +187,5 @@ def _look_through_noise(
             break
         seen = _look(problem, data, group, drop, effort)
         near = [v for v in seen.dependencies if min(agreement(problem, v)[1]) >= _LEAST_DIGITS]
-        found = _with_more(problem, found, seen, near)
+        found = _with_more(found, seen, near)
     return found

@@ -7,8 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from exactfit.evidence.findings import Findings, Proof
-from exactfit.evidence.judge import may_be_noisy
-from exactfit.evidence.significance import SIGNIFICANT, log2_chance
+from exactfit.evidence.judge import SIGNIFICANT
 from exactfit.lattice.certificate import certify
 from exactfit.model.equations import Equations
 from exactfit.model.linear import ROUNDING, Factorisation, WeightedRows, spread_rows
@@ -16,8 +15,7 @@ from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
 from exactfit.numbers.logarithms import log2, power_of_two
 from exactfit.numbers.matrix import Floats
-from exactfit.routes.inquiry import Inquiry
-from exactfit.routes.reduction.short_rows import SLACK
+from exactfit.routes.inquiry import Inquiry, proposal
 from exactfit.runtime.effort import Effort
 
 _MAX_CONDITION = 2.0**40
@@ -46,8 +44,8 @@ class BackSolver:
 
     def complete(
         self, known: Vector, is_multiple: bool, target: int, noise: float = -math.inf
-    ) -> tuple[Vector, float] | None:
-        """The whole vector and log2 of the chance that its rounding is an accident.
+    ) -> Vector | None:
+        """The whole vector, if rounding singles one out.
 
         `known` holds the last unknowns in `order`. Unless its denominator `is_multiple` of the
         whole vector's, it is extended as needed. `noise` is log2 of undeclared noise in ``q y``.
@@ -95,10 +93,10 @@ class BackSolver:
             if final or -errors.max() > next_try:
                 rounded = _round(values[unknown].tolist(), shift, errors, is_multiple)
                 if rounded is not None:
-                    numerators, extension, chance = rounded
+                    numerators, extension = rounded
                     values[unknown] = numerators
                     values[self.order[count:]] = [value * extension for value in known.numerators]
-                    return Vector.of(values.tolist(), known.denominator * extension), chance
+                    return Vector.of(values.tolist(), known.denominator * extension)
                 next_try = max(20.0, -1.3 * errors.max())
             if final or shift > self._useful_bits or (is_multiple and errors.max() < -40):
                 return None
@@ -111,8 +109,8 @@ class BackSolver:
 
 def _round(
     values: list[int], shift: int, errors: Floats, is_multiple: bool
-) -> tuple[list[int], int, float] | None:
-    """Whole numbers near ``extension * values / 2^shift``, if that can hardly be an accident."""
+) -> tuple[list[int], int] | None:
+    """Whole numbers near ``extension * values / 2^shift``, and the extension, if there are any."""
     if errors.max() > -2:
         return None
     extension, half = 1, 1 << shift >> 1
@@ -130,12 +128,7 @@ def _round(
         if abs(near - real) * (1 << shift) > allowed:
             return None
         extension *= near.denominator
-    if extension > 1:
-        chance = 2 * math.log2(extension) + 2 + float(errors.max())
-    else:
-        chance = log2_chance(np.sort(-errors), math.log2(len(values)) / 2, 0.0, False, 0.0)
-    rounded = [(value * extension + half) >> shift for value in values]
-    return (rounded, extension, chance) if chance < SIGNIFICANT else None
+    return [(value * extension + half) >> shift for value in values], extension
 
 
 def propose(inquiry: Inquiry) -> Iterator[Findings]:
@@ -152,25 +145,12 @@ def propose(inquiry: Inquiry) -> Iterator[Findings]:
     held_out = (whole.rows - len(rows)) * inquiry.problem.samples // whole.rows
     for problem in inquiry.problems:
         k = problem.target
-        result = solver.complete(Vector((), denominator or 1), denominator is not None, k)
-        if result is None:
-            continue
-        vector, chances = result[0], dict([result])
-        if problem.fits(vector):
-            yield Findings(k, solution=vector, chances=chances, held_out_rows=held_out)
-            if checked is not None:
+        vector = solver.complete(Vector((), denominator or 1), denominator is not None, k)
+        if vector is not None:
+            yield proposal(problem, vector)._replace(held_out_rows=held_out)
+            if checked is not None and problem.fits(vector):
                 gains = np.linalg.norm(checked[0], axis=0) * scales
                 yield _enclose(problem, vector, solver, gains, checked[1])
-        elif _misses_evenly(problem, vector, rows) and may_be_noisy(problem, vector):
-            yield Findings(k, near=vector, chances=chances)
-
-
-def _misses_evenly(problem: Problem, vector: Vector, rows: np.ndarray) -> bool:
-    """Whether spare rows show noise that is alike in all rows."""
-    residuals = problem.misfit(vector).residuals
-    is_even = residuals.max() < np.median(residuals[rows]) + SLACK
-    is_measured = len(rows) >= len(vector.numerators) + _SPARE_ROWS
-    return is_even and is_measured and not problem.equations.is_exact
 
 
 def _enclose(

@@ -1,59 +1,100 @@
 """Second looks at a problem that the plain search left open: hidden noise, and corrupt rows."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 
 import numpy as np
+from scipy.linalg import lstsq
 
 from exactfit.evidence.findings import Findings
 from exactfit.model import bits_needed
-from exactfit.model.linear import best_rows, compress
+from exactfit.model.equations import Equations
+from exactfit.model.linear import compress, spread_rows
 from exactfit.model.problem import Problem
-from exactfit.model.vector import Vector
 from exactfit.routes.inquiry import Inquiry
 from exactfit.routes.reduction.frames import declared_frame
 from exactfit.routes.reduction.search import Search
+from exactfit.runtime.effort import Effort
 
-_GROUPS, _SAMPLED_ROWS = 4, 100
+_GROUPS, _MOST_BLOCKS = 4, 12  # that are left out in turn; that are each solved alone
+_USUAL_BITS = 8  # of a numerator, which a block must have the digits for
+_TENTH = 10
+_ROBUST_ROWS, _FEW_ROWS = 2, 20  # for each unknown, that a robust fit needs; too few to rely on one
+_SPARE_ROWS = 2  # that an exact fit must match, to be worth a hint
+_SAMPLED_ROWS, _TRIMMED = 2000, 0.17  # the share is well above a tenth, since the rows are a sample
+_REWEIGHTINGS, _CONCENTRATIONS = 6, 4
+_OUTLYING = 2  # bits above the largest residual of the rows that were kept
 
 
 def average_rows(inquiry: Inquiry) -> Iterator[Findings]:
     """Search on all the rows at once, in which their noise averages out."""
     if (compressed := compress(inquiry.equations, inquiry.effort)) is not None:
-        yield Findings(scatter=compressed[1])
+        yield Findings(scatter=inquiry.found.scatter or compressed[1])
         frame = declared_frame(inquiry.problem)
         search = Search(inquiry.problems, compressed[0], inquiry.effort, frame, implied=False)
         search.run(fine=True)
         yield search.news(inquiry.found)
 
 
-def misses_along_a_column(problem: Problem, vector: Vector) -> bool:
-    """Whether the residual is a multiple of one column, whose coefficient is then a little off."""
-    equations, rows = problem.equations, slice(_SAMPLED_ROWS)
-    if equations.rows < 3:
-        return False
-    misfit, (values, exponents) = problem.misfit(vector), equations.take(rows).floats()
-    sizes, columns = misfit.residuals[rows] - exponents, values[:, : equations.unknowns]
-    residual = np.sign(misfit.mantissas[rows]) * np.exp2(sizes - sizes.max())
-    cosines = residual @ columns / (np.linalg.norm(residual) * np.linalg.norm(columns, axis=0))
-    return bool((np.abs(cosines) > 1 - 1e-7).any())
-
-
-def leave_out_rows(inquiry: Inquiry) -> Iterator[Findings]:
-    """Leave out some of the best rows at a time, and see which rows a fit of the rest misses."""
-    problem, whole, effort = inquiry.problem, inquiry.equations, inquiry.effort
-    samples = np.unique(best_rows(whole, effort) % problem.samples)
-    groups = min(len(samples), _GROUPS)
-    needed = bits_needed.practical_bits(whole.unknowns, 2)
-    if inquiry.found.scatter is None and inquiry.found.bits * (1 - 1 / groups) < needed:
-        return
-    for group in range(groups):
-        left_out = np.isin(np.arange(whole.rows) % problem.samples, samples[group::groups])
-        rest = whole.take(np.flatnonzero(~left_out))
-        part = replace(problem, equations=rest, errors_declared=True)
-        search = Search([part], rest.take(best_rows(rest, effort)), effort)
-        search.run()
-        if search.found.solution is not None and not search.found.dependencies:
-            missed = np.flatnonzero(~problem.misfit(search.found.solution).fits)
+def find_bad_rows(inquiry: Inquiry, attempt: Callable[[Problem], Findings]) -> Iterator[Findings]:
+    """Solve on rows that may be clean, and name the few that a significant fit of these misses."""
+    problem, whole = inquiry.problem, inquiry.equations
+    for rows in _clean_rows(inquiry):
+        rest = problem.on_rows(rows)
+        found = attempt(rest)
+        vector = None if found.dependencies else found.answer
+        if found.proof and len(found.witnesses) == 1 and len(rows) >= whole.unknowns + _SPARE_ROWS:
+            (vector,) = found.witnesses
+        if found.obstacle:
+            inquiry.effort.check()
+        if vector is not None:
+            misfit = problem.misfit(vector)
+            usual = -np.inf if rest.fits(vector) else misfit.residuals[rows].max() + _OUTLYING
+            missed = np.flatnonzero(~misfit.fits & (misfit.residuals > usual))
             yield Findings(suspect_rows=problem.few_samples(missed))
             return
+
+
+def _clean_rows(inquiry: Inquiry) -> Iterator[np.ndarray]:
+    """Sets of rows, of which one should be free of errors if only a few rows have any."""
+    problem, whole = inquiry.problem, inquiry.equations
+    n, p = whole.rows, whole.unknowns
+    if n >= _ROBUST_ROWS * p + _SPARE_ROWS:
+        yield from _inliers(whole, inquiry.effort)
+        if n > _FEW_ROWS:
+            return
+    samples, bits = np.arange(n) % problem.samples, inquiry.found.bits
+    needed = bits_needed.practical_bits(p, _USUAL_BITS)
+    blocks = min(problem.samples, _MOST_BLOCKS, int(n * bits / min(n, p) / needed))
+    if blocks > 2 and problem.samples >= _TENTH * 2:  # more blocks than bad rows leave one clean
+        yield from (np.flatnonzero(samples % blocks == block) for block in range(blocks))
+    groups = min(problem.samples, _GROUPS)
+    if groups > 1 and (n > p or bits * (1 - 1 / groups) >= bits_needed.practical_bits(p, 2)):
+        yield from (np.flatnonzero(samples % groups != group) for group in range(groups))
+
+
+def _inliers(equations: Equations, effort: Effort) -> Iterator[np.ndarray]:
+    """The rows that a robust fit matches best, if the others stand out from them.
+
+    Least absolute deviations by reweighting, then Rousseeuw's concentration steps.
+    """
+    rows = spread_rows(equations, max(_SAMPLED_ROWS, 2 * _ROBUST_ROWS * equations.unknowns))
+    table = equations.take(rows).floats()[0]
+    table /= (
+        np.maximum(np.median(np.abs(table), axis=0), np.abs(table).mean(axis=0) / _TENTH) + 1e-300
+    )
+    table /= np.abs(table[:, :-1]).max(axis=1, keepdims=True) + 1e-300  # which bounds leverage
+    X, y, kept = table[:, :-1], table[:, -1], len(rows) - max(1, int(len(rows) * _TRIMMED))
+    weights = np.ones(len(rows))
+    for turn in range(_REWEIGHTINGS + _CONCENTRATIONS if np.isfinite(table).all() else 0):
+        effort.spend(1e-4 + 1e-9 * X.size * X.shape[1])
+        b = lstsq(X * weights[:, None], y * weights, lapack_driver="gelsy", check_finite=False)[0]
+        sizes = np.abs(y - X @ b)
+        bar = np.partition(sizes, kept - 1)[kept - 1]
+        weights = (
+            (sizes + bar / _TENTH + 1e-300) ** -0.5
+            if turn < _REWEIGHTINGS
+            else 1.0 * (sizes <= bar)
+        )
+        weights /= weights.max()
+    if weights.min() == 0 and sizes.max() > bar * 2 ** (_OUTLYING + 1):
+        yield rows[np.argsort(sizes, kind="stable")[:kept]]

@@ -1,19 +1,16 @@
 """The routes in the order in which they are tried, each with its condition and its cost."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
-
-import numpy as np
 
 from exactfit.evidence.findings import TIMEOUT, Findings, Proof
 from exactfit.lattice.basis import OutOfPrecision
 from exactfit.model import bits_needed
 from exactfit.model.problem import Problem
-from exactfit.model.vector import Vector
 from exactfit.results.notes import note
-from exactfit.routes import elimination, exact, families, rounding, second_looks
+from exactfit.routes import elimination, exact, families, peeling, rounding, second_looks
 from exactfit.routes.inquiry import Inquiry, Proposer
 from exactfit.routes.reduction.stages import Reduction, largest_rank
 from exactfit.runtime.effort import Effort, OutOfTime
@@ -47,13 +44,15 @@ def routes() -> list[Route]:
         Route("empty box", lambda _: [Findings(proof=Proof())], _is_empty, _free),
         Route("rounding", rounding.propose, _suits_rounding, _qr_cost, takes_many=True),
         Route("exact algebra", exact.solve_square, _is_exact_and_tall, _qr_cost),
+        Route("peeling", peeling.propose, _suits_early_peeling, _qr_cost),
         Route("elimination", elimination.propose, _suits_elimination, _qr_cost),
         Route("lattice", lattice.feed, _wants_lattice, _lattice_cost, takes_many=True),
+        Route("late peeling", peeling.propose, _suits_late_peeling, _qr_cost),
         Route("other frames", lattice.reframe, after_lattice(_is_open), _lattice_cost),
         Route("small steps", lattice.feed_finely, after_lattice(_may_hide_noise), _lattice_cost),
         Route("averaging", second_looks.average_rows, _may_average, _qr_cost),
         Route("witnesses", lattice.find_witnesses, after_lattice(_is_open), _qr_cost),
-        Route("corrupt rows", second_looks.leave_out_rows, _may_have_corrupt_row, _lattice_cost),
+        Route("bad rows", _find_bad_rows, _may_have_bad_rows, _qr_cost),
         Route("deepening", lattice.deepen, after_lattice(_is_open), _lattice_cost),
         Route("proofs", lattice.prove, after_lattice(bool), _lattice_cost, takes_many=True),
         Route("inconsistency", exact.refute, _is_exact_and_unsolved, _qr_cost),
@@ -66,7 +65,8 @@ def _is_empty(inquiry: Inquiry) -> bool:
 
 
 def _is_open(inquiry: Inquiry) -> bool:
-    return not inquiry.found.has_answer
+    found = inquiry.found
+    return not (found.is_explained or (found.solution and not inquiry.problem.targets))
 
 
 def _is_tall(inquiry: Inquiry) -> bool:
@@ -82,6 +82,15 @@ def _suits_rounding(inquiry: Inquiry) -> bool:
     equations = inquiry.equations
     is_large = equations.unknowns > _SMALL or (equations.rows > _SHORT and not equations.is_exact)
     return _is_tall(inquiry) and (is_large or equations.targets > 1)
+
+
+def _suits_early_peeling(inquiry: Inquiry) -> bool:
+    return _suits_rounding(inquiry) and _is_open(inquiry) and not inquiry.equations.is_exact
+
+
+def _suits_late_peeling(inquiry: Inquiry) -> bool:
+    is_left = _is_tall(inquiry) and not _suits_rounding(inquiry)
+    return is_left and _is_open(inquiry) and not inquiry.equations.is_exact
 
 
 def _is_exact_and_tall(inquiry: Inquiry) -> bool:
@@ -106,16 +115,21 @@ def _may_hide_noise(inquiry: Inquiry) -> bool:
     return _is_open(inquiry) and bool(problem.targets) and not problem.errors_declared
 
 
-def _may_have_corrupt_row(inquiry: Inquiry) -> bool:
+def _may_have_bad_rows(inquiry: Inquiry) -> bool:
     found = inquiry.found
     is_explained = found.suspect_rows or found.dependencies or found.shows_several(inquiry.problem)
-    return _is_open(inquiry) and bool(inquiry.problem.targets) and not is_explained
+    is_wanted = bool(inquiry.problem.targets) and inquiry.depth != 0
+    return _is_open(inquiry) and is_wanted and not is_explained
+
+
+def _find_bad_rows(inquiry: Inquiry) -> Iterator[Findings]:
+    return second_looks.find_bad_rows(inquiry, lambda rest: attempt(rest, inquiry.effort, 0))
 
 
 def _may_average(inquiry: Inquiry) -> bool:
     equations = inquiry.equations
     has_spare_rows = equations.targets > 0 and equations.rows > equations.unknowns
-    is_explained = inquiry.found.has_answer or inquiry.found.suspect_rows
+    is_explained = inquiry.found.is_explained or inquiry.found.suspect_rows
     return has_spare_rows and not (is_explained or equations.is_exact)
 
 
@@ -143,11 +157,12 @@ def _lattice_cost(inquiry: Inquiry) -> float:
 
 
 def _follow(inquiry: Inquiry) -> tuple[Findings, ...]:
-    """Take each route that applies, until there is a proof."""
+    """Take each route that applies, until there is a proof. Bad rows may explain a refutation."""
     findings, problems = list(inquiry.findings), inquiry.problems
     for route in routes():
-        if len(problems) == 1 and inquiry.found.proof:
-            break
+        is_refuted = not inquiry.found.witnesses and route.propose is _find_bad_rows
+        if len(problems) == 1 and inquiry.found.proof and not is_refuted:
+            continue
         if (len(problems) > 1 and not route.takes_many) or not route.applies(inquiry):
             continue
         cost, obstacle = route.cost(inquiry), None
@@ -163,7 +178,7 @@ def _follow(inquiry: Inquiry) -> tuple[Findings, ...]:
             except OutOfPrecision:
                 obstacle = note("out_of_precision")
         if obstacle:
-            findings = [found._replace(obstacle=obstacle, near=None) for found in findings]
+            findings = [found._replace(obstacle=obstacle) for found in findings]
         inquiry = inquiry._replace(findings=tuple(findings))
     return inquiry.findings
 
@@ -187,25 +202,6 @@ def investigate_together(problem: Problem, effort: Effort) -> list[tuple[Problem
 
 def _investigate(inquiry: Inquiry) -> Findings:
     (found,) = _follow(inquiry)
-    if found.near is not None and found.solution is None:
-        return _vet_near(inquiry.problem, found, found.near, inquiry.effort)
     if found.kernel and not (inquiry.problem.targets or found.dependencies):
         return found._replace(solution=found.start, dependencies=found.kernel)
-    return found
-
-
-def _vet_near(problem: Problem, found: Findings, near: Vector, effort: Effort) -> Findings:
-    """Withdraw a near fit whose misfit is no noise, as it lies in some columns or a few rows."""
-    misfit, withdrawn = problem.misfit(near), found._replace(near=None)
-    if found.partial or second_looks.misses_along_a_column(problem, near):
-        return withdrawn
-    good = misfit.fits & (
-        misfit.residuals < misfit.residuals[~misfit.fits].max(initial=-np.inf) - 10
-    )
-    if 2 * good.sum() >= len(good):  # the evidence of these rows must not pay for the others
-        rest = problem.equations.take(np.flatnonzero(good))
-        alone = attempt(replace(problem, equations=rest, errors_declared=True), effort, 0)
-        if alone.solution != near or alone.dependencies:
-            suspects = problem.few_samples(np.flatnonzero(~misfit.fits))
-            return withdrawn._replace(suspect_rows=suspects or found.suspect_rows)
     return found

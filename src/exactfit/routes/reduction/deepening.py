@@ -5,11 +5,11 @@ import math
 
 import numpy as np
 
-from exactfit.evidence.significance import significant_length
 from exactfit.lattice.ball import Ball, ball, pruned_bounds
-from exactfit.lattice.enumeration import NODE_WORK
+from exactfit.lattice.enumeration import NODE_WORK, log2_ball
 from exactfit.numbers.matrix import Floats
 from exactfit.routes.reduction import listing
+from exactfit.routes.reduction.counting import significant_length
 from exactfit.routes.reduction.search import Search
 
 _MAX_BLOCK_SIZE = 60
@@ -21,7 +21,7 @@ _FIRST_TOUR_WORK, _LEAST_WORK, _LEAST_NODES = 4e-4, 0.002, 1000
 _STALLED = 0.997  # of the steepness: a tour that leaves more has gained nothing
 _PROOF_TOURS = 8  # a complete enumeration is cheaper than going on if it costs fewer tours
 _TYPICAL_SQUARE = 1.25  # times the mean, for few squared lengths exceed that
-_WITNESS_ROWS = 8
+_WITNESS_ROWS, _WITNESS_BITS, _WITNESS_TRIES = 8, 5, 20
 
 
 def _region(search: Search, radius: float) -> Ball | None:
@@ -41,14 +41,14 @@ def _typical_length(search: Search) -> float:
 
 def _walk(search: Search, region: Ball, nodes: float, bounds: Floats | None) -> None:
     """Judge the vectors that a walk meets, until they answer the problem or show it ambiguous."""
-    effort = search.effort
+    effort, rejected = search.effort, search.found.solution
     budget = effort.work + 6 * nodes * NODE_WORK + _LEAST_WORK
     extents = listing.box_extents(search, search.problem) if search.problem.is_finite else None
     for points in region.points(effort, 3 * nodes, bounds):
         for vector, length in listing.vectors_at(search, search.problem, points, extents):
             if vector not in search.found.dependencies:
                 search.consider(search.problem, vector, length)
-            if search.found.solution is not None:
+            if search.found.solution != rejected:
                 return
         if effort.work > budget:
             return
@@ -97,6 +97,7 @@ def deepen(search: Search, work: float) -> None:
     start, budget = effort.work, effort.work + work
     provable = search.problem.is_finite
     block_size, cost, least, exhausted = _FIRST_BLOCK_SIZE, _FIRST_TOUR_WORK, 0.0, False
+    rejected = search.found.solution, search.found.near
     seeds = itertools.count(search.problem.seed << 32)
     if next(seeds) and basis.rank > _FEW:
         basis.scramble(next(seeds))
@@ -108,7 +109,10 @@ def deepen(search: Search, work: float) -> None:
         may_hold_one = provable and basis.rank > _FEW and len(search.found.witnesses) < 2
         if exhausted and may_hold_one:
             _hunt_in_box(search, nodes)
-        if search.found.has_answer or effort.work + 2 * cost > budget:
+        if (
+            search.found.solution,
+            search.found.near,
+        ) != rejected or effort.work + 2 * cost > budget:
             return
         if provable:
             proof_cost = listing.proof_nodes(search, search.problem) * NODE_WORK
@@ -134,17 +138,21 @@ def deepen(search: Search, work: float) -> None:
 
 
 def find_witnesses(search: Search) -> None:
-    """Try the short vectors at hand, which show it when very many vectors fit."""
-    basis = search.basis
-    count = min(basis.rank, _WITNESS_ROWS)
-    rows = np.eye(basis.rank)[np.argsort(basis.lengths[: basis.rank])[:count]]
+    """Try the shortest vectors, for the simplest that fits, and to show it if very many do."""
+    basis, problem = search.basis, search.problem
+    points = np.eye(basis.rank)[np.argsort(basis.lengths[: basis.rank])[:_WITNESS_ROWS]]
     if search.has_targets:
-        rows = np.vstack([0 * rows[:1], rows, -rows])
-    wanted = 2 if search.problem.box.is_closed else 1
-    for vector, length in listing.vectors_at(search, search.problem, rows):
-        if len(search.found.witnesses) >= wanted:
-            return
-        if search.problem.is_solved_by(vector):
-            is_judged = vector in search.found.chances or not len(search.rest)
-            chance = None if is_judged else search.chance(search.problem, vector, length)
-            search.witness(search.problem, vector, chance)
+        points = np.vstack([0 * points[:1], points, -points])
+    if basis.rank <= _TINY:  # and those in a ball that holds a few dozen
+        radius = (basis.profile.sum() - log2_ball(basis.rank) + _WITNESS_BITS) / basis.rank
+        region = _region(search, min(radius, basis.profile.min() + _WITNESS_BITS))
+        walk = region.points(search.effort, _LEAST_NODES) if region else iter(())
+        points = np.vstack([points, *itertools.islice(walk, 1)])
+    met = sorted(listing.vectors_at(search, problem, points), key=lambda pair: pair[1])
+    for vector in dict.fromkeys(vector for vector, _ in met[:_WITNESS_TRIES]):
+        if not problem.targets and problem.fits(vector):
+            return search.record(problem, shortest=vector)
+        search.witness(problem, vector)
+        if len(search.found.witnesses) > problem.box.is_closed:
+            break
+    return None

@@ -150,6 +150,13 @@ class Embedding:
         coordinates = limbs.to_integers(basis.rows[start:stop, :, : basis.rank]).tolist()
         return [self.decode(point, start >= basis.rank) for point in coordinates]
 
+    def direction(self, index: int) -> tuple[list[int], int]:
+        """What a row of the basis adds to the numerators, and to the denominator."""
+        basis, p = self.basis, self.equations.unknowns
+        point = limbs.to_integers(basis.rows[index : index + 1, :, : basis.rank])[0].tolist()
+        q, centre = point[p] if len(point) > p else 0, self.centre or [0] * p
+        return [u // self.stride + q * c for u, c in zip(point, centre, strict=False)], q
+
     def row(self, index: int) -> Vector:
         return self.rows(index, index + 1)[0]
 

@@ -1,24 +1,33 @@
 """Feed a lattice until its short vectors settle the problem or the digits run out."""
 
+from __future__ import annotations
+
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
 
 from exactfit.evidence.findings import Findings
-from exactfit.evidence.judge import log2_chance_of, may_be_noisy
-from exactfit.evidence.significance import PROMISING, SIGNIFICANT, chance_outside, log2_chance
+from exactfit.evidence.judge import SIGNIFICANT, may_be_noisy
 from exactfit.lattice.enumeration import log2_ball
 from exactfit.model.equations import Equations, Misfit
+from exactfit.model.prior import simplest_first
 from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
 from exactfit.numbers.logarithms import DIGITS_PER_BIT, log2_norm
 from exactfit.numbers.matrix import Floats
 from exactfit.routes.families import separate
+from exactfit.routes.reduction.counting import PROMISING, chance_outside, log2_chance
 from exactfit.routes.reduction.embedding import Embedding
 from exactfit.routes.reduction.frames import Frame, proof_frame
-from exactfit.routes.reduction.short_rows import SLACK, is_partly_solved, leading_relations
+from exactfit.routes.reduction.short_rows import (
+    SLACK,
+    is_partly_solved,
+    leading_relations,
+    neighbours,
+)
 from exactfit.runtime.effort import Effort
 
 FINE_BITS = 30  # over all rows: no significant fit comes and goes within fewer
@@ -42,6 +51,8 @@ class Search:
         related: How many leading rows are significant relations.
         bits: The information fed so far.
         coarsest: The most bits fed in one step, over all rows.
+        at_errors: The search as it was before the weights rose past the rows' errors. That helps
+            to find an answer, but hides the simplest vectors and spoils the height.
     """
 
     def __init__(
@@ -59,6 +70,8 @@ class Search:
         self.basis = self.embedding.basis
         self.core, self.related, self.bits, self.coarsest = self.basis.rank, 0, 0.0, 0
         self._trace: list[tuple[float, float, float]] = []
+        self._near_chances = [0.0] * len(problems)
+        self.at_errors: Search | None = None
         self._bearable = math.inf  # the bits after which the most promising vector starts to grow
 
     @property
@@ -68,9 +81,29 @@ class Search:
     def record(self, problem: Problem, **fields: Any) -> None:
         self.findings[problem.target] = self.findings[problem.target]._replace(**fields)
 
+    def _copy(self) -> Search:
+        """A basis replaces its arrays and never writes to them, so shallow copies do."""
+        twin, embedding = copy(self), copy(self.embedding)
+        twin.embedding, twin.findings = embedding, list(self.findings)
+        twin.basis = embedding.basis = copy(self.basis)
+        return twin
+
+    def report(self) -> list[Findings]:
+        """The findings, with the vectors that the basis holds next to each proposal."""
+        return [
+            found._replace(
+                others={
+                    vector: neighbours(self.embedding, vector)
+                    for vector in (found.solution, found.near, *simplest_first(found.witnesses)[:2])
+                    if vector and vector.denominator and not found.dependencies
+                }
+            )
+            for found in self.findings
+        ]
+
     def news(self, earlier: Findings) -> Findings:
         """What a second search adds to the `earlier` findings: no more than an answer."""
-        found = self.found
+        (found,) = self.report()
         bits = max(earlier.bits, found.bits) if self.implied else found.bits
         if found.near is None and (found.solution is None or earlier.kernel):
             return Findings(bits=bits, suspect_rows=earlier.suspect_rows or found.suspect_rows)
@@ -102,20 +135,19 @@ class Search:
             return math.inf
         return embedding.widest + math.log2(embedding.stride * 12**0.5) - log2_ball(rank) / rank
 
-    def run(self, at_errors: Callable[[], None] | None = None, fine: bool = False) -> None:
+    def run(self, fine: bool = False) -> None:
         """Feed and judge.
 
         Noise that nobody declared leaves only a window of weights in which the answer is short;
-        `fine` takes the small steps that cannot jump over it. `at_errors` is called before the
-        weights rise past the rows' errors with no answer.
+        `fine` takes the small steps that cannot jump over it.
         """
         embedding, basis, effort = self.embedding, self.basis, self.effort
         rows, rank = self.equations.rows, basis.rank
         # After an answer, a little more feeding looks for dependencies that are longer than it.
         spare_bits, spare_work = min(_SPARE_BITS * rank, _SPARE_STEPS // rank**2), math.inf
         while self.core == rank and (left := embedding.bits_left()) > 0:
-            if at_errors and embedding.shortfall == 0 and self.found.solution is None:
-                at_errors()
+            if embedding.shortfall == 0 and self.found.solution is None:
+                self.at_errors = self._copy()
             bits, stride = min(left, self._bearable), _ANY_STRIDE
             if fine or (embedding.shortfall <= 0 and not self.equations.is_exact):
                 stride = max(2, FINE_BITS // rows, (embedding.total - embedding.shortfall) // 10)
@@ -212,14 +244,13 @@ class Search:
         """In the end, exact rows single out their kernel: look for an answer within it."""
         self.core = self.related
         for problem, found in zip(self.problems, self.findings, strict=True):
-            chances = {**found.chances, found.solution: 0.0} if found.solution else found.chances
-            self.record(problem, kernel=found.dependencies, start=found.solution, chances=chances)
+            self.record(problem, kernel=found.dependencies, start=found.solution)
         self.basis.reduce(deep_passes=1)
         self._judge_rows()
 
     def _judge_rows(self) -> None:
         basis, first = self.basis, self.problem
-        relations, chance, miss = leading_relations(self.embedding, first, self.core)
+        relations, miss = leading_relations(self.embedding, first, self.core)
         self.related, self._bearable = len(relations), math.inf
         if miss is not None:
             self._near_miss(first, miss[0], basis.lengths[miss[1]], miss[1])
@@ -228,8 +259,6 @@ class Search:
             if not self.equations.targets and dependencies:
                 solution = dependencies[0]
             self.record(first, solution=solution, dependencies=tuple(dependencies))
-            if solution is not None:
-                self.witness(first, solution, chance)
             return
         for problem in self.problems:
             self.record(problem, solution=None, dependencies=tuple(relations))
@@ -238,21 +267,15 @@ class Search:
             if chance < PROMISING:
                 self.consider(problem, self.embedding.row(row), basis.lengths[row], row)
 
-    def witness(self, problem: Problem, vector: Vector, chance: float | None) -> None:
-        """Record a vector that may fit."""
-        found = self.findings[problem.target]
-        is_new = vector not in found.witnesses and problem.is_solved_by(vector)
-        self.record(
-            problem,
-            witnesses=found.witnesses | {vector} if is_new else found.witnesses,
-            chances=found.chances if chance is None else {**found.chances, vector: chance},
-        )
+    def witness(self, problem: Problem, vector: Vector) -> None:
+        witnesses = self.findings[problem.target].witnesses
+        if vector not in witnesses and problem.is_solved_by(vector):
+            self.record(problem, witnesses=witnesses | {vector})
 
-    def chance(self, problem: Problem, vector: Vector, length: float, looks: float = 0.0) -> float:
+    def _chance(self, vector: Vector, length: float, looks: float = 0.0) -> float:
         """log2 of the chance of so short a vector, beside the relations known."""
         length = max(min(length, self.box_length), self.embedding.error_length(vector))
-        count = chance_outside(self.rest, length, self.embedding.cell, not self.has_targets, looks)
-        return log2_chance_of(problem, vector, count)
+        return chance_outside(self.rest, length, self.embedding.cell, not self.has_targets, looks)
 
     def consider(
         self, problem: Problem, vector: Vector, length: float, row: int | None = None
@@ -261,9 +284,8 @@ class Search:
         if not problem.fits(vector):
             self._near_miss(problem, vector, length, row)
             return
-        chance = self.chance(problem, vector, length)
-        self.witness(problem, vector, chance)
-        if chance < SIGNIFICANT:
+        self.witness(problem, vector)
+        if self._chance(vector, length) < SIGNIFICANT:
             if not vector.denominator:
                 self.record(problem, dependencies=(*self.found.dependencies, vector))
             if vector.denominator or not self.equations.targets:
@@ -280,7 +302,7 @@ class Search:
             bearable = size + min(0.0, math.log2(equations.rows / self.basis.rank) / 2) - residual
             self._bearable = max(1.0, bearable) if bearable > 0.5 else math.inf
         # Each bit of weight is another look at the data, and so another chance of an accident.
-        chance = self.chance(problem, vector, length, math.log2(embedding.total + 2))
+        chance = self._chance(vector, length, math.log2(embedding.total + 2))
         if chance >= SIGNIFICANT:
             return
         found = self.findings[problem.target]
@@ -293,6 +315,7 @@ class Search:
                 suspects = problem.few_samples(outliers) or found.suspect_rows
                 self.record(problem, suspect_rows=suspects)
                 return
-        is_best = found.near is None or chance < found.chances[found.near]
+        is_best = found.near is None or chance < self._near_chances[problem.target]
         if is_best and may_be_noisy(problem, vector):
-            self.record(problem, near=vector, chances={**found.chances, vector: chance})
+            self.record(problem, near=vector)
+            self._near_chances[problem.target] = chance

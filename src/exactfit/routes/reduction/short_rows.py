@@ -5,21 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactfit.evidence.judge import log2_chance_of
-from exactfit.evidence.significance import PROMISING, SIGNIFICANT, survey
+from exactfit.evidence.judge import SIGNIFICANT
 from exactfit.lattice import triangular
 from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
+from exactfit.routes.reduction.counting import PROMISING, survey
 from exactfit.routes.reduction.embedding import Embedding
 
 SLACK = 6  # bits by which a residual may pass a level and still be about as large
+_NEIGHBOURS, _DISTANT = 4, 24  # rows that may be rivals, unless their odds are below 2^-24
 
 
 class ShortRows(NamedTuple):
-    """The relations with log2 of their chance, and the next row if it is short but misses."""
+    """The relations, and the next row if it is short but misses."""
 
     relations: list[Vector]
-    chance: float
     miss: tuple[Vector, int] | None  # the vector and its row
 
 
@@ -30,24 +30,23 @@ def leading_relations(embedding: Embedding, problem: Problem, core: int) -> Shor
     if core == basis.rank and embedding.is_blank:
         chances[core] = -math.inf
     relations: list[Vector] = []
-    chance = math.inf
     for count in np.flatnonzero(chances < PROMISING).tolist():
         row = shortest if count == 1 else count - 1
         last = embedding.row(row)
         if last.denominator and not problem.fits(last):
             is_next = count == len(relations) + 1
-            return ShortRows(relations, chance, (last, row) if is_next else None)
+            return ShortRows(relations, (last, row) if is_next else None)
         if count == 1:
             luck = max(0.0, embedding.error_length(last) - basis.lengths[row])
-            chances[1] = log2_chance_of(problem, last, chances[1] + core * luck)
+            chances[1] += core * luck
         if chances[count] >= SIGNIFICANT:
             continue
         vectors = [last] if count == 1 else embedding.rows(0, count)
         if _all_fit(embedding, problem, vectors) and not _were_shaped_by_the_data(embedding, count):
-            relations, chance = vectors, float(chances[count])
+            relations = vectors
             if any(vector.denominator for vector in vectors):
                 break
-    return ShortRows(relations, chance, None)
+    return ShortRows(relations, None)
 
 
 def is_partly_solved(embedding: Embedding, problem: Problem) -> bool:
@@ -91,3 +90,30 @@ def _were_shaped_by_the_data(embedding: Embedding, count: int) -> bool:
     unknowns = np.ascontiguousarray(basis.floats[:count, : basis.rank])
     profile = triangular.factor(unknowns, basis.exponents, basis.lengths, unknowns[:0])[1]
     return bool(basis.profile[:count].sum() - profile.sum() > 2 * count + 4)
+
+
+def neighbours(embedding: Embedding, vector: Vector) -> tuple[Vector, ...]:
+    """The vectors one row of the basis away that may be nearly as simple and as close.
+
+    A row counts as little as it has entries: a short one within a few columns is a real rival.
+    """
+    basis, scale = (
+        embedding.basis,
+        (embedding.denominator or vector.denominator) // vector.denominator,
+    )
+    rank, own = (
+        basis.rank,
+        basis.lengths.min() if embedding.denominator is None else basis.lengths[basis.rank :].max(),
+    )
+    entries = np.count_nonzero(basis.floats[:rank, :rank], axis=1)
+    odds = np.maximum(entries, embedding.equations.rows * (entries < 2)) * (
+        basis.lengths[:rank] - own
+    )
+    found = []
+    for row in np.argsort(odds)[:_NEIGHBOURS].tolist():
+        if odds[row] < _DISTANT and entries[row] > 1:
+            step, extra = embedding.direction(row)
+            for sign in (1, -1):
+                moved = [scale * a + sign * b for a, b in zip(vector.numerators, step, strict=True)]
+                found.append(Vector.of(moved, scale * vector.denominator + sign * extra))
+    return tuple(other for other in found if other.denominator and other != vector)

@@ -32,10 +32,8 @@ def _reporting(search: Search, work: Callable[[], object]) -> Iterator[Findings]
     try:
         work()
     finally:
-        # A stage that feeds no digits must not undo another route's count of them.
-        yield from (
-            found._replace(bits=0.0) if search.bits == bits else found for found in search.findings
-        )
+        for found in search.report():  # a stage that feeds nothing must not undo another's count
+            yield found._replace(bits=0.0) if search.bits == bits else found
 
 
 class Reduction:
@@ -53,17 +51,8 @@ class Reduction:
             equations = equations.take(rows)
             yield Findings(held_out_rows=problem.samples - len(np.unique(rows % problem.samples)))
         search = self._search = Search(inquiry.problems, equations, effort, declared_frame(problem))
-        heights: list[Findings] = []
         self.has_begun = True
-
-        def before_overweighting() -> None:  # that helps the search, but would spoil the height
-            heights.extend(prove_heights(search, [(problem, search.found)]))
-
-        is_alone = len(inquiry.problems) == 1
-        yield from _reporting(
-            search, lambda: search.run(before_overweighting if is_alone else None)
-        )
-        yield from heights
+        yield from _reporting(search, search.run)
         self._plain_work = effort.work - self._start
 
     def reframe(self, inquiry: Inquiry) -> Iterator[Findings]:
@@ -71,7 +60,7 @@ class Reduction:
         for frame in other_frames(inquiry.problem, inquiry.found.bits):
             again = Search(inquiry.problems, self._search.equations, inquiry.effort, frame)
             yield from _reporting(again, again.run)
-            if again.found.has_answer or frame is not None:
+            if again.found.has_lead or frame is not None:
                 self._search = again
 
     def feed_finely(self, inquiry: Inquiry) -> Iterator[Findings]:
@@ -83,7 +72,10 @@ class Reduction:
             yield again.news(inquiry.found)
 
     def find_witnesses(self, _: Inquiry) -> Iterator[Findings]:
-        return _reporting(self._search, lambda: deepening.find_witnesses(self._search))
+        for search in filter(None, (self._search.at_errors, self._search)):
+            deepening.find_witnesses(search)
+            found = search.report()[0]
+            yield Findings(witnesses=found.witnesses, others=found.others, shortest=found.shortest)
 
     def deepen(self, inquiry: Inquiry) -> Iterator[Findings]:
         found, effort, plain, work = inquiry.found, inquiry.effort, self._plain_work, inquiry.depth
@@ -95,7 +87,7 @@ class Reduction:
             work = max(left, plain / 2, _BOUNDED_WORK if inquiry.problem.is_finite else floor)
         budget = effort.work + work
         yield from _reporting(self._search, lambda: deepening.deepen(self._search, work))
-        if not self._search.found.has_answer:
+        if not (inquiry.found.is_explained or self._search.found.solution):
             self._proof_work = max(budget - effort.work, _PROOF_WORK)
 
     def prove(self, inquiry: Inquiry) -> Iterator[Findings]:
@@ -110,4 +102,7 @@ class Reduction:
             for listed in list_allowed(self._search, problem, found, max(work, _PROOF_WORK)):
                 proved |= {problem.target} if listed.proof else set()
                 yield listed
-        yield from prove_heights(self._search, [p for p in pairs if p[0].target not in proved])
+        for search in filter(None, (self._search, self._search.at_errors)):
+            yield from prove_heights(
+                search, [pair for pair in pairs if pair[0].target not in proved]
+            )

@@ -1,13 +1,17 @@
-"""How likely a short vector is to be an accident. docs/significance.md has the derivation."""
+"""The Gaussian heuristic on a basis's profile: which rows are worth proposing, and where to look.
+
+It decides when feeding may stop. Whether a proposal is significant is for the judge to say.
+"""
 
 import math
 
 import numpy as np
 
+from exactfit.evidence.judge import SIGNIFICANT
+from exactfit.lattice.enumeration import log2_ball
 from exactfit.numbers.matrix import Floats
 from exactfit.runtime.compiling import Line, kernel
 
-SIGNIFICANT = math.log2(2e-7)  # the promise is 1e-6, and the count is only an estimate
 PROMISING = -5.0  # worth an exact look, which also tells how many more digits it would bear
 _MARGIN = 1.0  # bits, for the weights that a search tries and for the volume's slack
 # A part of the lattice counts in full as a problem of its own once the rest is 2^6 times longer.
@@ -27,13 +31,16 @@ def log2_chance(profile: Line, length: float, cell: float, own_row: bool, looks:
     total, worst = 0.0, -np.inf
     for value in profile:
         total += value
-    # log2 of the volumes of the unit balls of this dimension and of the one before.
-    ball, previous = (1.0, 0.0) if own_row else (0.0, -math.log2(math.pi))
     volume = 0.0
     for k in range(1, len(profile) + 1):
-        ball, previous = previous + math.log2(2 * math.pi / (k + own_row)), ball
         volume += profile[k - 1]
-        count = ball + k * radius - volume + (radius - length - 1 if own_row else 0.0) + looks
+        count = (
+            log2_ball(k + own_row)
+            + k * radius
+            - volume
+            + (radius - length - 1 if own_row else 0.0)
+            + looks
+        )
         if k < len(profile):
             gap = (total - volume) / (len(profile) - k) - volume / k
             count += min(0.0, _PART_RATE * gap - _PART_DISCOUNT - looks)
