@@ -13,6 +13,7 @@ from scipy.optimize import nnls
 
 from exactfit import InputError, least_squares
 from exactfit.cli import main
+from exactfit.runtime.effort import Effort
 
 CASES = Path(__file__).parents[3] / "shared" / "cases"
 exactly = np.frompyfunc(Fraction, 1, 1)
@@ -299,3 +300,52 @@ def test_large_coefficients_against_a_bound():
     found = least_squares(X, y, 3, bounds=(0, None))
     centre = np.rint(nnls(X, y)[0]).astype(int).tolist()
     check(found, X, y, [range(max(0, z - 3), z + 4) for z in centre], 3, np.eye(5, dtype=int))
+
+
+@pytest.fixture
+def no_exact_work(monkeypatch):
+    """As for a table so large that no exact step can be afforded."""
+    monkeypatch.setattr(Effort, "MOST_WORK", 0.0)
+
+
+@pytest.mark.parametrize("kind", ["plain", "one", "each", "matrix", "complex", "long", "bounded"])
+def test_floats_alone_find_a_clear_answer(kind, request):
+    rng = np.random.default_rng(10)
+    X, root = rng.normal(size=(30, 5)), rng.normal(size=(30, 30))
+    X = X + 1j * rng.normal(size=X.shape) if kind == "complex" else X
+    y = X @ [4 / 3, -2, 0.123, 7, 1 / 3] + 0.5 + rng.normal(size=30) / 100
+    if kind == "long":
+        X, y = exactly(X) / 10**400, exactly(y) / 10**400
+    covs = {"one": 0.3, "each": rng.uniform(1, 99, 30), "matrix": root @ root.T + np.eye(30)}
+    options = {"denominator": 3, "real": [2, "1"], "intercept": True, "cov": covs.get(kind)}
+    options["bounds"] = (-2, 7) if kind == "bounded" else None
+    exact = least_squares(X, y, 3, **options)
+    request.getfixturevalue("no_exact_work")
+    rough = least_squares(X, y, 3, **options)
+    assert exact.optimal and not rough.optimal and "time_limit" in rough.message
+    assert rough.coef == pytest.approx(exact.coef, rel=1e-6, abs=0)
+    assert rough.costs[0] == pytest.approx(exact.costs[0], rel=1e-6)
+    assert len(set(rough.candidates)) == 3 and sorted(rough.costs) == list(rough.costs)
+
+
+@pytest.mark.parametrize("options", [{}, {"bounds": (0, 1)}, {"real": range(300)}])
+def test_a_wide_table_without_time(options):
+    rng = np.random.default_rng(11)
+    X = rng.normal(size=(200, 600))
+    y = X @ rng.integers(0, 2, 600)
+    found = least_squares(X, y, time_limit=0, **options)
+    b = np.array(found.coef, float)
+    assert not found.optimal and found.costs[0] < y @ y / 2
+    assert found.costs[0] == pytest.approx(((X @ b - y) ** 2).sum(), abs=1e-9)
+    assert "bounds" not in options or set(b) == {0, 1}
+
+
+def test_a_singular_covariance_that_could_not_be_checked_proves_nothing(no_exact_work):
+    assert not least_squares([[1], [2]], [1, 2], cov=[[1, 1], [1, 1]]).optimal
+
+
+def test_stated_limits():
+    with pytest.raises(InputError, match="k times the unknowns"):
+        least_squares(np.eye(100), np.ones(100), k=100_000)
+    with pytest.raises(InputError, match="3,000 rows"):
+        least_squares(np.ones((1501, 1)), np.full(1501, 1j), cov=np.eye(1501))

@@ -10,6 +10,7 @@ import pytest
 
 from benchmarks.ambiguities import problems
 from exactfit import InputError, least_squares, nearest_integers
+from exactfit.runtime.effort import Effort
 
 CASES = Path(__file__).parents[3] / "shared" / "cases"
 
@@ -130,3 +131,37 @@ def test_published_cases(kind):
         found = nearest_integers(estimate, cov)
         assert found.optimal and [*map(list, found.candidates)] == [case["best"], case["second"]]
         assert found.costs == pytest.approx(case["squared_norms"], abs=case["tolerance"])
+
+
+@pytest.mark.parametrize("kind", [float, str])
+def test_problems_that_the_time_does_not_reach_are_rounded(kind, monkeypatch):
+    monkeypatch.setattr(Effort, "GRACE", 0.0)
+    estimates, covs, _ = problems(5, 4, seed=0)
+    found = nearest_integers(estimates.astype(kind), covs, k=3, time_limit=0)
+    assert not found.optimal.any() and not found.success_rate.any()
+    for estimate, cov, points, costs in zip(
+        estimates, covs, found.candidates, found.costs, strict=True
+    ):
+        assert np.rint(estimate).tolist() in points.tolist() and len(np.unique(points, axis=0)) == 3
+        expected = [offset @ np.linalg.solve(cov, offset) for offset in points - estimate]
+        assert costs == pytest.approx(sorted(expected)) and costs == pytest.approx(expected)
+    with pytest.raises(InputError, match="estimate of problem 1"):
+        nearest_integers([[0.1], [np.nan]], [[1]], time_limit=0)
+
+
+def test_many_unknowns():
+    rng = np.random.default_rng(0)
+    root, truth = np.eye(150) + rng.normal(size=(150, 150)) / 30, rng.integers(-99, 99, 150)
+    estimate, cov = truth + root @ rng.normal(size=150) / 50, root @ root.T / 2500
+    found, offset = nearest_integers(estimate, cov, k=1), estimate - truth
+    assert found.optimal and found.coef == tuple(truth)
+    assert found.costs[0] == pytest.approx(offset @ np.linalg.solve(cov, offset))
+
+
+def test_hard_problems_share_the_work_of_one_call(monkeypatch):
+    monkeypatch.setattr(Effort, "MOST_WORK", 0.1)
+    estimates, covs = np.random.default_rng(0).normal(size=(6, 70)), problems(70, 6, seed=0)[1]
+    one, two = (nearest_integers(estimates, covs, n_jobs=n_jobs) for n_jobs in (1, 2))
+    assert not one.optimal.any() and one.to_json() == two.to_json()
+    with pytest.raises(InputError, match="split the stack"):
+        nearest_integers(np.zeros((1000, 70)), covs[0])

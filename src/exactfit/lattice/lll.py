@@ -30,7 +30,8 @@ SOUND, STRAINED, BROKEN = 0, 1, 2
 _STRAIN_LIMIT, _EXACT_LIMIT = 2.0**38, 2.0**51  # at the first, mu has 15 of its 53 bits left
 WEAK, STRONG = 0.9, 0.99  # Lovász's delta: while more digits are to come, and for a last reduction
 _LAZY_MU = 3.0  # size reduction costs more than a swap, so it waits for coefficients this large
-_MAX_SWAPS = 3_000_000  # about a fifth of a second, after which the caller gets a turn
+# About a fifth of a second, after which the caller gets a turn: in swaps, and in swaps times rows.
+_MAX_SWAPS, _MAX_SWAPPED_ROWS = 3_000_000, 128 * 3_000_000
 
 
 @subroutine
@@ -124,12 +125,13 @@ def sweep(table: Floats, lengths: Floats, start: int, stop: int, delta: float) -
     Returns the number of swaps and the health of the transform.
     """
     k, swaps, health = max(start, 1), 0, SOUND
+    most = min(_MAX_SWAPS, _MAX_SWAPPED_ROWS // len(lengths))
     while k < stop and health == SOUND:
         low, high = np.uintp(k - 1), np.uintp(k)
         multiple = np.rint(table[high, low])
         if lengths[high] < (delta - (table[high, low] - multiple) ** 2) * lengths[low]:
             swaps += 1
-            health = max(exchange(table, lengths, k, multiple), STRAINED * (swaps > _MAX_SWAPS))
+            health = max(exchange(table, lengths, k, multiple), STRAINED * (swaps > most))
             k = max(k - 1, 1)
         else:
             largest = splat(0.0)
@@ -175,6 +177,7 @@ def reduce(
                     health = max(health, exchange(table, lengths, j, 0.0))
                 more, after = sweep(table, lengths, place, k + 1, delta)
                 swaps, health = swaps + k - place + more, max(health, after)
+                health = max(health, STRAINED * (swaps * size > _MAX_SWAPPED_ROWS))
         if swaps == before:
             break
     return table, lengths, swaps, health

@@ -1,6 +1,5 @@
 """Numbers taken at face value: a float is its binary value, and text is what it says."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactfit.numbers.arrays import is_machine_type
-from exactfit.numbers.matrix import Data, FloatMatrix, Integers, Matrix
+from exactfit.numbers.matrix import Data, FloatMatrix, Floats, Integers, Matrix
 from exactfit.numbers.stacking import exact_floats, hstack, vstack
 
 
@@ -34,22 +33,31 @@ def is_written(obj: Any) -> bool:
     return not isinstance(obj, Data) and machine_array(obj) is None
 
 
-def whole_columns(matrix: Matrix) -> tuple[Integers, Integers]:
-    """The midpoints as integers, and the denominator of each column."""
-    exact = (exact_floats(matrix.values) if isinstance(matrix, FloatMatrix) else matrix).rational()
-    if len(exact.denominators) == 1:
-        return exact.numerators, exact.denominators[0]
-    common = np.array([math.lcm(*set(column)) for column in exact.denominators.T.tolist()], object)
-    return exact.numerators * (common // exact.denominators), common
+def float_parts(matrix: Matrix) -> tuple[Floats, NDArray[Any]]:
+    """The midpoints as ``mantissas * 2^exponents``, to four roundoffs, whatever their size."""
+    if isinstance(matrix, FloatMatrix):
+        return np.frexp(matrix.values)
+
+    def leading(values: Integers) -> tuple[Floats, NDArray[Any]]:
+        spare = np.maximum(bit_lengths(values) - 64, 0)
+        return (values >> spare.astype(object) if spare.any() else values).astype(float), spare
+
+    (tops, up), (bottoms, down) = leading(matrix.numerators), leading(matrix.denominators)
+    mantissas, exponents = np.frexp(tops / bottoms)
+    return mantissas, exponents + up - down
 
 
-def whole_matrix(matrix: Matrix) -> tuple[Integers, int]:
-    """The midpoints as integers over their least common denominator."""
-    integers, denominators = whole_columns(matrix)
-    common = math.lcm(*denominators)
-    integers = integers * (common // denominators)
-    divisor = math.gcd(common, *integers.flat)
-    return integers // divisor, common // divisor
+def float_columns(matrix: Matrix) -> tuple[Floats, NDArray[Any]]:
+    """As `float_parts`, with one exponent for each column. Doubles are not copied."""
+    if isinstance(matrix, FloatMatrix):
+        return matrix.values, np.zeros(matrix.shape[1], np.int64)
+    mantissas, exponents = float_parts(matrix)
+    tops = np.where(mantissas == 0, exponents.min(), exponents).max(axis=0)
+    return np.ldexp(mantissas, exponents - tops), tops
+
+
+def bit_lengths(values: Integers) -> NDArray[np.int64]:
+    return np.array([*map(int.bit_length, values.ravel().tolist())]).reshape(values.shape)
 
 
 def stacked_parts(data: Data, both_parts: bool) -> Matrix:

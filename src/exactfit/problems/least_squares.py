@@ -1,9 +1,10 @@
 """`least_squares`: the best coefficients on a grid, for ordinary noisy data."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import Any
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,25 +13,59 @@ from exactfit.errors import InputError
 from exactfit.lattice.certificate import factored
 from exactfit.lattice.closest.flat_forms import BestPoints, best_points, open_columns
 from exactfit.lattice.closest.form import scaled
-from exactfit.lattice.closest.shortlist import Range
+from exactfit.lattice.closest.rough import rough_points
+from exactfit.lattice.closest.shortlist import Point, Range
 from exactfit.lattice.closest.strategies import ranking_effort
-from exactfit.lattice.integers import is_regular, schur_complement, to_array, to_flint
-from exactfit.model.covariance import read_weights
+from exactfit.lattice.integers import (
+    ENTRY_WORK,
+    is_regular,
+    longest,
+    python_work,
+    schur_complement,
+    solve_work,
+    to_array,
+    to_flint,
+)
+from exactfit.model.covariance import Covariance, Variances, read_weights
 from exactfit.model.prior import Allowed
 from exactfit.model.products import inner_products
 from exactfit.model.real_options import grid_bounds, real_positions
 from exactfit.numbers.convert import as_matrix, as_vector
-from exactfit.numbers.face_value import is_written, stacked_parts
+from exactfit.numbers.face_value import float_columns, is_written, stacked_parts
 from exactfit.numbers.matrix import Data, FloatMatrix, Integers, Matrix
 from exactfit.numbers.options import whole_number
 from exactfit.numbers.stacking import exact_floats, hstack
 from exactfit.results import ranking
 from exactfit.results.notes import Note, message
 from exactfit.results.ranking import Ranking, quotient
+from exactfit.runtime.effort import Effort, OutOfTime
 from exactfit.runtime.progress import Report
 from exactfit.runtime.running import running
 
 _CLEARLY_REGULAR = 1e-9  # a least eigenvalue of the correlations far above their rounding
+
+
+class _Problem(NamedTuple):
+    """``[X | y]`` in real numbers. The `grid` columns have `ranges`, in steps of the grid."""
+
+    table: Matrix
+    weights: Variances | Covariance
+    free: list[int]
+    grid: list[int]
+    ranges: list[Range]
+    denominator: int
+    wanted: int
+
+
+class _Found(NamedTuple):
+    """Each of `vectors` is a point of the grid, and the values of `real_columns`."""
+
+    vectors: list[tuple[Point, list[float]]]
+    costs: list[float]
+    ratio: float | None
+    real_columns: list[int]
+    notes: tuple[Note, ...]
+    relations: tuple[Point, ...] = ()
 
 
 def least_squares(
@@ -68,7 +103,8 @@ def least_squares(
             residual r is then ``r' C^-1 r``.
         intercept: Add a constant term as the last column, named "1".
         gaussian: With complex data, whether the coefficients are complex too.
-        time_limit: Search for up to this many seconds, not for a fixed amount of work.
+        time_limit: Search for up to this many seconds, not for a fixed amount of work. If the
+            exact set-up would take longer, the vectors are good guesses made in floats.
         n_jobs: The number of threads; all cores by default. The result does not depend on it.
         progress: True for a bar on standard error, or a function of a stage and a fraction.
 
@@ -85,47 +121,88 @@ def least_squares(
         ranges = _ranges(bounds, names, free, intercept, q) * parts
         free = [j + p * part for part in range(parts) for j in free]
         grid = [j for j in range(parts * p) if j not in free]
-        weights = read_weights(cov, samples, is_complex)
         design = stacked_parts(data, parts == 2) if is_complex else data.real
         observed = stacked_parts(target, False) if is_complex else target.real
-        gram, unit, error = inner_products(
-            hstack([Data(design), Data(observed)]).real, weights, effort
-        )
-        gram[-1] *= -q
-        gram[:, -1] *= -q
-        reduced, basis, solution, scale = _without_real(gram, free, grid)
-        loose = [grid[j] for j in open_columns(ranges)]
-        nullity = _nullity(design, gram, basis, loose)
-        squares = gram.diagonal()[grid] * scale
-        # One more candidate shows whether inexact weights could have changed the ranking.
-        wanted = count + (0 < error < np.inf)
-        outcome = best_points(reduced, ranges, wanted, ranking_effort(effort), squares, nullity)
+        table = hstack([Data(design), Data(observed)]).real
+        weights = read_weights(cov, samples, is_complex, effort.part())
+        problem = _Problem(table, weights, free, grid, ranges, q, count)
+        try:
+            found = _exactly(problem, ranking_effort(effort))
+        except OutOfTime:
+            found = _roughly(problem)
 
-    def placed(on_grid: Sequence[Any], off_grid: Sequence[Any]) -> tuple[Any, ...]:
+    fraction = cache(partial(Fraction, denominator=q))
+
+    def placed(on_grid: Iterable[Any], off_grid: Iterable[Any]) -> tuple[Any, ...]:
         values: list[Any] = [0.0] * (parts * p)
-        for j, value in zip([*grid, *basis], [*on_grid, *off_grid], strict=True):
+        for j, value in zip(grid + found.real_columns, [*on_grid, *off_grid], strict=True):
             values[j] = value
         if parts == 1:
             return tuple(values)
         return tuple(map(complex, map(quotient, values[:p]), map(quotient, values[p:])))
 
-    def vector(point: Sequence[int]) -> tuple[Any, ...]:
-        fitted = solution @ np.array([*point, 1], object)
-        return placed([Fraction(z, q) for z in point], [quotient(-v, scale * q) for v in fitted])
-
-    entries, unit = outcome.entries[:count], unit / (scale * q * q)
-    is_clear = _is_clear([entry.cost for entry in outcome.entries], error)
-    notes = _notes(outcome, is_clear, len(basis) < len(free))
     return Ranking(
-        candidates=tuple(vector(entry.point) for entry in entries),
-        costs=tuple(quotient(entry.cost * unit.numerator, unit.denominator) for entry in entries),
-        ratio=ranking.cost_ratio([entry.cost for entry in entries]),
-        optimal=outcome.proved and is_clear,
-        message=message(notes),
-        notes=notes,
+        candidates=tuple(placed(map(fraction, point), rest) for point, rest in found.vectors),
+        costs=tuple(found.costs),
+        ratio=found.ratio,
+        optimal=Note("optimal") in found.notes,
+        message=message(found.notes),
+        notes=found.notes,
         columns=names,
         target=(target.names or ("y",))[0],
-        dependencies=() if free else tuple(placed(relation, ()) for relation in outcome.relations),
+        dependencies=() if free else tuple(placed(relation, ()) for relation in found.relations),
+    )
+
+
+def _exactly(problem: _Problem, effort: Effort) -> _Found:
+    """Raises OutOfTime if it is stopped before it has a good point."""
+    table, weights, free, grid, ranges, q, count = problem
+    gram, unit, error = inner_products(table, weights, effort)
+    gram[-1] *= -q
+    gram[:, -1] *= -q
+    basis = _independent(gram, free, effort)
+    order = [*basis, *grid, -1]
+    reduced, solution, scale = schur_complement(gram[np.ix_(order, order)], len(basis), effort)
+    nullity = _nullity(table, gram, basis, [grid[j] for j in open_columns(ranges)], effort)
+    squares = gram.diagonal()[grid] * scale
+    # One more candidate shows whether inexact weights could have changed the ranking.
+    best = best_points(reduced, ranges, count + (0 < error < np.inf), effort, squares, nullity)
+
+    each = (len(order) + 8) * ENTRY_WORK + solution.size * python_work(longest(solution), 0) / 4
+    kept = min(count, 2 + int(max(effort.room, effort.GRACE / 2) / each))
+    if kept < min(count, len(best.entries)):
+        best = best._replace(proved=False)
+    entries, bottom = best.entries[:kept], unit.denominator * scale * q * q
+    vectors = [
+        (point, [quotient(-v, scale * q) for v in solution @ np.array([*point, 1], object)])
+        for _, _, point in entries
+    ]
+    is_clear = _is_clear([entry.cost for entry in best.entries], error)
+    return _Found(
+        vectors,
+        [quotient(entry.cost * unit.numerator, bottom) for entry in entries],
+        ranking.cost_ratio([entry.cost for entry in entries]),
+        basis,
+        _notes(best, is_clear, len(basis) < len(free)),
+        best.relations,
+    )
+
+
+def _roughly(problem: _Problem) -> _Found:
+    table, weights, free, grid, ranges, q, count = problem
+    values, exponents = float_columns(table)
+    bits = q.bit_length()
+    units = (1 << bits) / q, exponents[grid] - exponents[-1] - bits
+    guesses, tops = rough_points(values, free + grid, units, ranges, count, weights.whiten)
+    top = tops[-1] + exponents[-1]
+    shifts = top - tops[: len(free)] - exponents[free]
+    costs = [guess.cost for guess in guesses]
+    return _Found(
+        [(guess.point, np.ldexp(guess.real, shifts).tolist()) for guess in guesses],
+        np.ldexp(costs, 2 * (top - weights.exponents.min())).tolist(),
+        ranking.cost_ratio(costs),
+        free,
+        (Note("unfinished"),),
     )
 
 
@@ -158,29 +235,29 @@ def _ranges(
     return ranges
 
 
-def _without_real(
-    gram: Integers, free: list[int], grid: list[int]
-) -> tuple[Integers, list[int], Integers, int]:
-    """The form once the real columns have taken their best values, times a scale.
-
-    Also returns the independent real columns, and the map from ``(z, 1)`` to minus their values,
-    times the same scale.
-    """
-    rest = [*grid, -1]
-    if free and not is_regular(gram[np.ix_(free, free)]):
-        echelon, _, rank = to_flint(gram[np.ix_(free, free)]).rref()
-        free = [free[np.flatnonzero(row)[0]] for row in to_array(echelon)[:rank]]
-    reduced, solution, scale = schur_complement(gram[np.ix_(free + rest, free + rest)], len(free))
-    return reduced, free, solution, scale
+def _independent(gram: Integers, columns: list[int], effort: Effort) -> list[int]:
+    """Those of the columns that do not depend on earlier ones."""
+    block, size = gram[np.ix_(columns, columns)], len(columns)
+    if not columns or is_regular(block, effort):
+        return columns
+    effort.afford(solve_work(size, 1 + size // 16, longest(block)))
+    echelon, _, rank = to_flint(block).rref()
+    return [columns[np.flatnonzero(row)[0]] for row in to_array(echelon)[:rank]]
 
 
-def _nullity(design: Matrix, gram: Integers, free: list[int], loose: list[int]) -> int:
+def _nullity(
+    design: Matrix, gram: Integers, free: list[int], loose: list[int], effort: Effort
+) -> int:
     """How many combinations of the open columns vanish to within the rounding of their floats."""
     columns = [*free, *loose]
     if not loose or not isinstance(design, FloatMatrix) or not design.relative[columns].any():
         return 0
+    effort.afford(len(columns) ** 2 * ENTRY_WORK)
     if factored(scaled(gram[np.ix_(columns, [*columns, -1])])[0], -_CLEARLY_REGULAR)[3]:
         return 0
+    effort.afford(
+        len(columns) * (design.shape[0] * (2e-8 + len(columns) * 1e-10) + len(columns) ** 2 * 5e-10)
+    )  # a QR and two SVDs
     values = design.values[:, columns]
     values /= np.maximum(np.abs(values).max(axis=0), np.finfo(float).tiny)
     values /= np.maximum(np.linalg.norm(values, axis=0), 1)

@@ -1,53 +1,44 @@
 """`nearest_integers`: integer ambiguity resolution, as in GNSS."""
 
 import math
-from fractions import Fraction
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from exactfit.dialect import Option
 from exactfit.errors import InputError
-from exactfit.lattice import bkz, lll
-from exactfit.lattice.closest import float_ranking
 from exactfit.lattice.closest.float_ranking import DOUBTFUL, PROVED, UNFINISHED
 from exactfit.lattice.closest.form import Form
-from exactfit.lattice.closest.strategies import BLOCK_SIZE, least_values, ranking_effort
-from exactfit.lattice.enumeration import NODE_WORK, NODES, SLICE
+from exactfit.lattice.closest.stacks import Stack, fill_by_rounding, least_work, rank_in_floats
+from exactfit.lattice.closest.strategies import least_values, ranking_effort
+from exactfit.lattice.integers import whole_matrix
 from exactfit.model.covariance import Covariance
 from exactfit.numbers.containers import is_container, unpack
 from exactfit.numbers.convert import as_matrix, as_vector
-from exactfit.numbers.face_value import is_written, machine_array, whole_matrix
-from exactfit.numbers.matrix import Floats, Integers
+from exactfit.numbers.face_value import is_written, machine_array
+from exactfit.numbers.limits import MAX_ENTRIES
+from exactfit.numbers.matrix import Data, Floats, Integers, Matrix
 from exactfit.results import ranking
 from exactfit.results.notes import Note
 from exactfit.results.ranking import Ranking, quotient
-from exactfit.runtime.effort import Effort
+from exactfit.runtime.effort import Effort, OutOfTime
 from exactfit.runtime.running import running
-
-_QUICK_NODES = 100_000  # after which a problem is worth a stronger reduction
-_BATCH, _BATCH_OPERATIONS = 256, 50_000_000  # the most in one call of the kernel
 
 # What a ranking says if it is proved, and if not; made once, since a call takes microseconds.
 _SAID: dict[bool, dict[str, Any]] = {
     proved: {"message": note.text(), "notes": (note,)}
     for proved, note in ((True, Note("optimal")), (False, Note("unfinished")))
 }
-_quotients = np.frompyfunc(quotient, 2, 1)
-
-
-class _Results(NamedTuple):
-    points: NDArray[Any]
-    costs: Floats
-    outcomes: NDArray[np.int64]
-    rates: Floats
+_READ_WORK = 5e-4  # nominal seconds to read a small problem exactly
 
 
 class _Exact(NamedTuple):
-    """An estimate ``numerators / denominator``, and its covariance."""
+    """An estimate as one column, and its covariance."""
 
-    numerators: Integers
-    denominator: int
+    estimate: Matrix
     cov: Covariance
 
 
@@ -76,7 +67,7 @@ def nearest_integers(
         cov: Its covariance; for a stack, one for all the rows or one for each.
         k: How many vectors to rank.
         time_limit: Search for up to this many seconds in all, not for a fixed amount of work on
-            each problem. Every problem gets candidates, however short the time.
+            each problem. A problem that the time does not reach gets its estimate rounded.
         n_jobs: The number of threads for a stack; all cores by default.
 
     Raises:
@@ -116,7 +107,21 @@ def _check_shapes(estimate: tuple[int, ...], cov: tuple[int, ...]) -> None:
         )
 
 
-def _rank(estimate: Any, cov: Any, k: Any, effort: Effort) -> tuple[_Results, bool]:
+def _check_stack(total: int, size: int, count: int, effort: Effort) -> None:
+    if total * size * count > MAX_ENTRIES:
+        raise InputError(
+            f"the candidates would have more than the limit of {MAX_ENTRIES:,} entries"
+        )
+    most = max(1, int(effort.MOST_WORK / least_work(size, count)))
+    if total > most and effort.deadline is None:
+        raise InputError(
+            f"{total:,} problems of this size are more than the limit of {most:,}:"
+            " split the stack, or give ",
+            Option("time_limit"),
+        )
+
+
+def _rank(estimate: Any, cov: Any, k: Any, effort: Effort) -> tuple[Stack, bool]:
     """Floats first, and exact arithmetic for the problems that they leave in doubt."""
     floats, covs = machine_array(estimate), machine_array(cov)
     if floats is None or covs is None or "c" in (floats.dtype.kind, covs.dtype.kind):
@@ -127,37 +132,62 @@ def _rank(estimate: Any, cov: Any, k: Any, effort: Effort) -> tuple[_Results, bo
     _check_shapes(shape, cov_shape)
     size, is_stack, has_many_covs = shape[-1], len(shape) == 2, len(cov_shape) == 3
     count = ranking.check_size(k, size)
+    if is_stack:
+        _check_stack(shape[0], size, count, effort)
+
+    covariances: dict[int, Covariance] = {}
 
     def problem(index: int) -> _Exact:
-        place = f" of problem {index}"
-        return _read(
-            (estimates[index], "estimate" + place) if is_stack else (estimate, "estimate"),
-            (matrices[index], "cov" + place) if has_many_covs else (cov, "cov"),
+        place, own = f" of problem {index}", index * has_many_covs
+        vector = _read(
+            *(estimates[index], "estimate" + place) if is_stack else (estimate, "estimate")
         )
+        if own not in covariances:
+            given, name = (matrices[own], "cov" + place) if has_many_covs else (cov, "cov")
+            matrix = _read(given, name, as_matrix)
+            _check_shapes((size,), matrix.shape)
+            covariances[own] = Covariance.of(matrix, name, effort.part())
+        _check_shapes(vector.shape[:1], (size, size))
+        return _Exact(vector, covariances[own])
 
+    bases: Any = None
     if floats is None or covs is None:
-        results = _in_fractional_parts(
-            [*map(problem, range(shape[0] if is_stack else 1))], count, effort
-        )
-    else:
-        floats, covs = _doubles(floats).reshape(-1, size), _doubles(covs).reshape(-1, size, size)
-        results = _in_floats(floats, covs, count, effort)
-    for index in (results.outcomes == DOUBTFUL).nonzero()[0].tolist():
-        results = _exactly(problem(index), results, index, effort)
+        with running():
+            bases, floats = _split(
+                [problem(i).estimate for i in range(shape[0] if is_stack else 1)]
+            )
+            covs = np.array([each.floats() for each in covariances.values()])
+    floats, covs = _doubles(floats).reshape(-1, size), _doubles(covs).reshape(-1, size, size)
+    results = rank_in_floats(floats, covs, count, effort)
+    doubtful = (results.outcomes == DOUBTFUL).nonzero()[0]
+    if bases is None and not len(doubtful):
+        return results, is_stack
+
+    with running():
+        is_finite = np.isfinite(floats).all(axis=1) & np.isfinite(covs).all(axis=(1, 2))
+        if bases is None and not is_finite.all():
+            problem(int(is_finite.argmin()))  # the reader names the place
+        results = fill_by_rounding(floats, covs, results)
+        if bases is not None:
+            results = results._replace(points=results.points.astype(object) + bases[:, None, :])
+        with suppress(OutOfTime):
+            for index in doubtful.tolist():
+                part = ranking_effort(effort)
+                part.afford(_READ_WORK + size**3 * 1e-10)
+                results = _exactly(problem(index), results, index, part)
+                part.afford(part.work, divisible=True)
     if results.points.dtype == object and np.abs(results.points).max() < 2**63:
         results = results._replace(points=results.points.astype(np.int64))
     return results, is_stack
 
 
-def _in_fractional_parts(problems: list[_Exact], count: int, effort: Effort) -> _Results:
-    """For numbers that doubles may not hold: floats see only the fractional parts."""
-    tops = np.array([each.numerators for each in problems], object)
-    bottoms = np.array([[each.denominator] for each in problems], object)
+def _split(estimates: list[Matrix]) -> tuple[Integers, Floats]:
+    """The nearest integers and what is left, which is all that floats need see."""
+    exact = [each.rational() for each in estimates]
+    tops = np.array([each.numerators[:, 0] for each in exact])
+    bottoms = np.array([np.broadcast_to(each.denominators, each.shape)[:, 0] for each in exact])
     bases = (2 * tops + bottoms) // (2 * bottoms)
-    parts = _quotients(tops - bases * bottoms, bottoms).astype(float)
-    matrices = [_quotients(each.cov.integers, each.cov.denominator) for each in problems]
-    results = _in_floats(parts, np.array(matrices, float), count, effort)
-    return results._replace(points=results.points.astype(object) + bases[:, None, :])
+    return bases, ((tops - bases * bottoms) / bottoms).astype(float)
 
 
 def _doubles(array: NDArray[Any]) -> Floats:
@@ -175,83 +205,39 @@ def _items(obj: Any, name: str) -> tuple[Any, tuple[int, ...]]:
     return items, (len(items), *inner)
 
 
-def _read(estimate: tuple[Any, str], cov: tuple[Any, str]) -> _Exact:
-    """Each comes with its name for messages."""
-    vector = as_vector(*estimate, exact=is_written(estimate[0]))
-    matrix = as_matrix(*cov, exact=is_written(cov[0]))
-    if vector.imaginary is not None or matrix.imaginary is not None:
+def _read(obj: Any, name: str, reader: Callable[..., Data] = as_vector) -> Matrix:
+    data = reader(obj, name, exact=is_written(obj))
+    if data.imaginary is not None:
         raise InputError("estimate and cov must be real; least_squares takes complex data")
-    _check_shapes(vector.real.shape[:1], matrix.real.shape)
-    numerators, denominator = whole_matrix(vector.real)
-    return _Exact(numerators[:, 0], denominator, Covariance.of(matrix.real, cov[1]))
+    return data.real
 
 
-def _in_floats(estimates: Floats, covs: Floats, count: int, effort: Effort) -> _Results:
-    """A quick search of every problem, then a long one of those that need it."""
-    total, size = estimates.shape
-    arrays = (
-        np.zeros((total, count, size), np.int64),
-        np.empty((total, count)),
-        np.empty(total, np.int64),
-        np.empty(total),
-    )
-    outcomes = arrays[2]
-    fewest = 2 * (size + (count + 2) ** 2)  # nodes that are sure to yield `count` points
-    step = max(1, min(_BATCH, _BATCH_OPERATIONS // (size**3 + fewest)))
-    if fewest > SLICE * 10:
-        outcomes[:] = DOUBTFUL  # so long a list is better kept by the exact search
-        return _Results(*arrays)
-
-    def search_quickly(start: int) -> None:
-        nodes = fewest if effort.is_spent else fewest + _QUICK_NODES
-        float_ranking.rank_stack(estimates, covs, start, min(start + step, total), nodes, arrays)
-
-    def search_at_length(index: int) -> None:
-        part = ranking_effort(effort)
-        if part.is_spent:
-            return
-        white, error = float_ranking.whiten(covs[index % len(covs)])
-        strength = bkz.Strength(lll.STRONG, 2, min(BLOCK_SIZE, size // 3), tours=2)
-        done = bkz.reduce(white, np.zeros(size, np.int64), 0, size, strength, part)
-        state, usable = float_ranking.prepare(estimates[index], white, error, done.transform, count)
-        if usable and done.health == lll.SOUND:
-            outcome = UNFINISHED
-            while outcome == UNFINISHED and not (part.work and part.is_spent):
-                outcome = float_ranking.pursue(state, int(state[0][3][NODES]) + max(SLICE, fewest))
-                part.spend(SLICE * NODE_WORK)
-            float_ranking.conclude(state, outcome, estimates[index], index, arrays)
-
-    effort.map(search_quickly, range(0, total, step))
-    effort.map(search_at_length, (outcomes == UNFINISHED).nonzero()[0].tolist())
-    return _Results(*arrays)
-
-
-def _exactly(problem: _Exact, results: _Results, index: int, effort: Effort) -> _Results:
+def _exactly(problem: _Exact, results: Stack, index: int, effort: Effort) -> Stack:
     """Rank one problem in exact arithmetic, in place of what floats found."""
-    numerators, denominator, cov = problem
-    size, part = len(numerators), ranking_effort(effort)
-    with running():
-        gram, unit = cov.weigh(
-            np.column_stack([np.eye(size, dtype=object) * denominator, -numerators])
-        )
-        unit /= denominator**2
-        entries, proved = least_values(gram, [(None, None)] * size, results.costs.shape[1], part)
-        results.rates[index] = _success_rate(
-            Form.of(gram).reduced(size, ranking_effort(effort)), unit
-        )
+    numerators, denominator = whole_matrix(problem.estimate, effort)
+    size, count = len(numerators), results.costs.shape[1]
+    columns = np.hstack([np.eye(size, dtype=object) * denominator, -numerators])
+    gram, unit, error = problem.cov.weigh(columns, effort, exactly=True)
+    entries, proved = least_values(gram, [(None, None)] * size, count, effort)
     points = np.array([entry.point for entry in entries], object)
     if np.abs(points).max() >= 2**63:
         results = results._replace(points=results.points.astype(object))
+    top, bottom = unit.numerator, unit.denominator * denominator**2
     results.points[index] = points
-    results.costs[index] = [quotient(entry.cost * unit) for entry in entries]
-    results.outcomes[index] = PROVED if proved else UNFINISHED
+    results.costs[index] = [quotient(entry.cost * top, bottom) for entry in entries]
+    results.outcomes[index] = PROVED if proved and not error else UNFINISHED
+    with suppress(OutOfTime):
+        form = Form.of(gram, effort).reduced(size, ranking_effort(effort))
+        results.rates[index] = _success_rate(form, top, bottom)
     return results
 
 
-def _success_rate(form: Form, unit: Fraction) -> float:
+def _success_rate(form: Form, top: int, bottom: int) -> float:
     """The chance that rounding the reduced unknowns one after another gives the true vector."""
     lengths = [
-        quotient(Fraction(value) ** 2 * 4**exponent * unit)
-        for value, exponent in zip(form.lower().diagonal(), form.scaled[1].tolist(), strict=False)
+        value**2 * quotient(top << 2 * exponent, bottom)
+        for value, exponent in zip(
+            form.lower().diagonal().tolist(), form.scaled[1].tolist(), strict=False
+        )
     ]
     return math.prod(math.erf(math.sqrt(length / 8)) for length in lengths)

@@ -18,6 +18,7 @@ from exactfit.results.formulas import formula_pieces, printable, value_text
 from exactfit.results.notes import Note, Noted
 
 MAX_CANDIDATES, MAX_UNKNOWNS = 100_000, 1_000
+MAX_COEFFICIENTS = 5_000_000  # in one ranking, where each is a Python object
 _LISTED = 10
 
 
@@ -28,7 +29,8 @@ class Ranking(Noted):
     For a stack of problems the first five attributes are arrays, whose first axis is the problem.
 
     Attributes:
-        candidates: The k best vectors, best first; fewer only if the bounds allow no more.
+        candidates: The k best vectors, best first; fewer if the bounds allow no more, or if
+            `least_squares` ran out of time.
         costs: Their squared norms, as floats.
         ratio: The second cost over the first; None if there is one candidate.
         optimal: Whether it is proved that no other vector costs less than one of these.
@@ -157,6 +159,8 @@ def check_size(k: Any, unknowns: int) -> int:
         raise InputError(f"k is above the limit of {MAX_CANDIDATES:,}")
     if unknowns > MAX_UNKNOWNS:
         raise InputError(f"{unknowns:,} unknowns are more than the limit of {MAX_UNKNOWNS:,}")
+    if count * unknowns > MAX_COEFFICIENTS:
+        raise InputError(f"k times the unknowns is above the limit of {MAX_COEFFICIENTS:,}")
     return count
 
 

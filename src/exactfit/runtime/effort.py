@@ -26,6 +26,10 @@ class Effort:
     a search with a budget of work ends at the same place on any machine.
     """
 
+    GRACE = 0.25  # seconds after the deadline in which a part may still finish a step
+    MOST_WORK = 30.0  # what `afford` grants in all, if there is no deadline
+
+    _afforded = 0.0
     budget = float("inf")  # the work after which `is_spent`
     _whole: "Effort | None" = None
 
@@ -66,11 +70,29 @@ class Effort:
         self.work += work
         self.check()
 
-    def part(self, budget: float) -> "Effort":
-        """A meter of its own, on one thread, for a search that ends with its best so far."""
-        part = Effort(None, 1, self.report)
-        part.budget, part._whole = budget, self._whole or self
+    def part(self, budget: float = float("inf")) -> "Effort":
+        """A meter of its own, for a search that winds up with its best so far once `is_spent`."""
+        whole, part = self._whole or self, Effort(report=self.report)
+        part.budget, part._whole = budget, whole
+        part.deadline = None if whole.deadline is None else whole.deadline + self.GRACE
         return part
+
+    @property
+    def room(self) -> float:
+        """The most work that `afford` would grant. Estimates may be out by a factor of two."""
+        if self.deadline is None:
+            return self.MOST_WORK - (self._whole or self)._afforded
+        return (self.deadline - time.monotonic()) / 2
+
+    def afford(self, work: float, divisible: bool = False) -> None:
+        """Raise OutOfTime rather than begin a step, such as a call of FLINT, that would run over.
+
+        `divisible` work checks the deadline as it goes, so only MOST_WORK can rule it out.
+        """
+        self.check()
+        if work > self.room and not (divisible and self.deadline is not None):
+            raise OutOfTime
+        (self._whole or self)._afforded += work
 
     @property
     def is_spent(self) -> bool:
@@ -80,6 +102,8 @@ class Effort:
 
     def map(self, job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """`job` on every item, in order, on as many threads as are allowed."""
+        if self._whole is not None:
+            return self._whole.map(job, items)
         if len(items) < 2 or self._n_jobs == 1:
             return [job(item) for item in items]
         if self._pool is None:

@@ -14,7 +14,7 @@ from exactfit.runtime.effort import Effort
 
 # The penalty is 2^-30 of a column's square: far above `margin`, so that floats see it. It is at
 # least 2^-70 of the square as given, in case the real columns have left only rounding errors.
-_PENALTY_BITS, _ROUNDING_BITS = 30, 70
+PENALTY_BITS, _ROUNDING_BITS = 30, 70
 _PENALISED_WORK = 0.3  # nominal seconds: a tenth of the usual, as no proof can come of it
 
 
@@ -45,19 +45,20 @@ def best_points(
     open directions that are flat but for the rounding of the data.
     """
     loose = open_columns(ranges)
-    if not nullity and is_regular(gram[np.ix_(loose, loose)]):
+    if not nullity and is_regular(gram[np.ix_(loose, loose)], effort):
         return BestPoints(*least_values(gram, ranges, count, effort))
     penalised = gram << _ROUNDING_BITS
     for j in loose:
-        penalised[j, j] += (penalised[j, j] >> _PENALTY_BITS) + squares[j] + 1
-    shortlist = Shortlist(Form.of(gram), ranges, count)
+        penalised[j, j] += (penalised[j, j] >> PENALTY_BITS) + squares[j] + 1
+    shortlist = Shortlist(Form.of(gram, effort), ranges, count)
     relations, rest, rest_ranges = _without_relations(shortlist, penalised, effort)
     loose = open_columns(rest_ranges)
-    if len(relations) >= max(nullity, 1) and is_regular(rest.entries[np.ix_(loose, loose)]):
+    if len(relations) >= max(nullity, 1) and is_regular(rest.entries[np.ix_(loose, loose)], effort):
         entries, proved = least_values(rest.entries, rest_ranges, 1, effort)
         best = np.array([*entries[0].point, 1], object) @ to_array(rest.frame)[:, :-1]
-        multiples = np.array([(n + 1) // 2 * (-1) ** n for n in range(count)], object)
-        shortlist.offer((best + np.outer(multiples, np.array(relations[0], object))).tolist())
+        relation = np.array(relations[0], object)
+        multiples = ((n + 1) // 2 * (-1) ** n for n in range(count))
+        shortlist.offer(best + multiple * relation for multiple in multiples)
         return BestPoints(shortlist.entries, proved, relations)
     entries, _ = least_values(penalised, ranges, count, effort.part(_PENALISED_WORK))
     shortlist.offer(entry.point for entry in entries)
@@ -71,7 +72,9 @@ def _without_relations(
     ranges, held = shortlist.ranges, shortlist.bounded
     free = [j for j, ends in enumerate(ranges) if ends == (None, None)]
     short = effort.part(_PENALISED_WORK)
-    frame = to_array(Form.of(penalised).arranged(free + held).reduced(len(free), short).frame)
+    frame = to_array(
+        Form.of(penalised, effort).arranged(free + held).reduced(len(free), short).frame
+    )
     form = shortlist.form.moved(frame)
     flat = {i for i in range(len(free)) if form.gram[i, i] == 0}
     relations = tuple(

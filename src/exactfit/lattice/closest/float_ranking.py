@@ -31,12 +31,19 @@ _BOUNDS, _SLACKS, _SCALARS = range(3)  # the rows of the notes
 _FLOOR, _STRETCH, _RATE = range(3)
 _LOWER, _UPPER = -2, -1  # after each of the best points come bounds on its cost
 _ROUGHEST = 1e-4  # the largest bound on a cost's relative error that is accepted
-_RANGE, _LARGEST = 1e80, 2.0**62  # of variances, whose products must be finite; of int64 points
+_RANGE, LARGEST = 1e80, 2.0**62  # of variances, whose products must be finite; of int64 points
+BLAS_FROM = 128  # unknowns, from which a matrix no longer fits the cache
 _STRONG_FROM = 16  # unknowns, from which strong LLL pays; empirical
 
 
 @subroutine
 def _multiply(left: Floats, right: Floats, inner: int, product: Floats) -> None:
+    if inner > BLAS_FROM:
+        whole = np.dot(left[: len(product), :inner].copy(), right[:inner])
+        for i in range(len(product)):
+            for column in range(0, right.shape[1], LANES):
+                store(product, i, column, load(whole, i, column))
+        return
     for i in range(len(product)):
         for column in range(0, right.shape[1], LANES):
             total = splat(0.0)
@@ -94,7 +101,7 @@ def prepare(
     for j in range(size):
         for i in range(size):
             steps[j, i] = change[j, i]
-        usable &= abs(estimate[j]) < _LARGEST
+        usable &= abs(estimate[j]) < LARGEST
         steps[size, j] = np.rint(estimate[j]) - estimate[j]
     # LLL's own factor has drifted by an unknown amount, so the reduced basis is factored afresh.
     _multiply(steps, white, size, basis)
@@ -181,6 +188,7 @@ def conclude(state: State, outcome: int, estimate: Line, index: int, results: Re
     for place in range(count):
         for j in range(size):
             if not abs(best[place, j]) * largest * size < WHOLE_LIMIT:
+                costs[0] = np.inf
                 return
             points[place, j] = np.int64(np.rint(estimate[j])) + np.int64(offsets[place, j])
             offsets[place, j] += steps[size, j]
@@ -195,17 +203,18 @@ def conclude(state: State, outcome: int, estimate: Line, index: int, results: Re
 @kernel
 def rank_stack(
     estimates: Grid, covs: Cube, start: int, stop: int, node_limit: int, results: Results
-) -> None:
-    """Fill in the results of these problems, after LLL alone."""
-    size, count = estimates.shape[1], results[1].shape[1]
+) -> int:
+    """Fill in the results of these problems, after LLL alone. Returns the nodes visited."""
+    size, count, nodes = estimates.shape[1], results[1].shape[1], 0
     delta, exponents = lll.WEAK if size < _STRONG_FROM else lll.STRONG, np.zeros(size, np.int64)
     for index in range(start, stop):
-        results[2][index] = DOUBTFUL
         if index == start or len(covs) > 1:
             white, error = whiten(covs[index % len(covs)])
             table, _, _, health = reduce(white, exponents, 0, size * (error < _ROUGHEST), delta, 0)
             change, health = transform(table, health)
-        if error < _ROUGHEST and health == lll.SOUND:
+        if error < _ROUGHEST and health != lll.BROKEN:
             state, usable = prepare(estimates[index], white, error, change, count)
             if usable:
                 conclude(state, pursue(state, node_limit), estimates[index], index, results)
+                nodes += state[0][3][NODES]
+    return nodes

@@ -5,15 +5,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from flint import fmpz_mat
 
 from exactfit.lattice import bkz, lll, triangular
 from exactfit.lattice.certificate import factored, margin
-from exactfit.lattice.integers import to_array, to_flint, whole
+from exactfit.lattice.integers import (
+    ENTRY_WORK,
+    longest,
+    product,
+    product_work,
+    to_array,
+    to_flint,
+    whole,
+)
 from exactfit.lattice.limbs import Exponents
+from exactfit.numbers.face_value import bit_lengths
 from exactfit.numbers.matrix import Floats, Integers
 from exactfit.runtime.effort import Effort
 
@@ -24,13 +32,11 @@ _PLACES = 200  # binary places kept of a Gram matrix whose diagonal is near 1
 _SMALL_STEP = 2**20  # after multipliers up to this, the floats are still good enough for LLL
 _WIDEST_GAP = 40  # LLL never swaps across a rise of so many bits, so wider ones are narrowed
 
-_bit_lengths: Any = np.frompyfunc(int.bit_length, 1, 1)
-
 
 def scaled(rows: Integers) -> tuple[Floats, Exponents]:
     """``[G | h]`` in floats, entry (i, j) in units of ``2^(exponents[i] + exponents[j])``."""
-    exponents = (_bit_lengths(rows.diagonal()).astype(np.int64) + 1) // 2
-    last = (_bit_lengths(rows[:, -1]).astype(np.int64) - exponents).max()
+    exponents = (bit_lengths(rows.diagonal()) + 1) // 2
+    last = (bit_lengths(rows[:, -1]) - exponents).max()
     exponents = np.append(exponents, max(last, 0))
     shifts = (exponents[:-1, None] + exponents).astype(object)
     rounded = ((rows << _PLACES + 1 >> shifts) + 1) >> 1
@@ -43,10 +49,15 @@ class Form:
 
     gram: fmpz_mat
     frame: fmpz_mat
+    effort: Effort  # which must afford each exact step
 
     @staticmethod
-    def of(gram: Integers) -> Form:
-        return Form(to_flint(gram), to_flint(np.eye(len(gram), dtype=int)))
+    def of(gram: Integers, effort: Effort) -> Form:
+        effort.afford(2 * gram.size * ENTRY_WORK)
+        frame = fmpz_mat(len(gram), len(gram))
+        for i in range(len(gram)):
+            frame[i, i] = 1
+        return Form(to_flint(gram), frame, effort)
 
     @property
     def size(self) -> int:
@@ -76,10 +87,13 @@ class Form:
         words = 1 + float(self.scaled[1].max()) / 64
         return 2e-4 + self.size**2 * (1.5e-6 + self.size * words**1.5 * 1e-9)
 
-    def moved(self, change: Any) -> Form:
+    def moved(self, change: Integers) -> Form:
         """In new coordinates: the rows of `change` are their unit steps, and last their origin."""
+        bits = max(self.gram[i, i].bit_length() for i in range(self.size + 1))
+        products = product_work(2 * change.size * self.size, bits, longest(change))
+        self.effort.afford(3 * change.size * ENTRY_WORK + products)
         matrix = to_flint(change)
-        return Form(matrix * self.gram * matrix.transpose(), matrix * self.frame)
+        return Form(matrix * self.gram * matrix.transpose(), matrix * self.frame, self.effort)
 
     def arranged(self, order: Sequence[int], origin: Sequence[int] | None = None) -> Form:
         """With only these coordinates left to vary, about a new origin."""
@@ -112,6 +126,7 @@ class Form:
 
     def _round(self, free: int, effort: Effort, block_size: int) -> tuple[Integers | None, bool]:
         """One change of coordinates, and whether it is the last that is needed."""
+        effort.afford(self.size**2 * ENTRY_WORK)
         lower, exponents = np.ascontiguousarray(self.lower()[:, :free]), self.scaled[1]
         multipliers = triangular.size_reduce(lower, exponents)
         if not np.isfinite(multipliers).all():
@@ -129,8 +144,8 @@ class Form:
         done = bkz.reduce(lower, narrowed, 0, free, bkz.Strength(_DELTA, 0, block_size), effort)
         effort.spend(done.work)
         if done.swaps and done.health != lll.BROKEN:
-            transform = to_flint(done.transform.astype(np.int64))
-            change[:free] = to_array(transform * to_flint(change[:free]))
+            transform = done.transform.astype(np.int64).astype(object)
+            change[:free] = product(transform, change[:free], effort)
             return change, False
         if np.count_nonzero(multipliers) == free:
             return None, True

@@ -7,9 +7,9 @@ least the slope. So a point that is to beat the shortlist cannot lie many steps 
 import numpy as np
 
 from exactfit.lattice.closest.shortlist import Shortlist
-from exactfit.lattice.integers import schur_complement
+from exactfit.lattice.integers import longest, python_work, schur_complement
 from exactfit.numbers.matrix import Integers
-from exactfit.runtime.effort import Effort
+from exactfit.runtime.effort import Effort, OutOfTime
 
 _LARGEST = 100  # unknowns; beyond, the exact solves cost more than they save
 _TURNS, _BOLD_TURNS = 40, 8  # pivots in all, and those that change many bounds; empirical
@@ -21,7 +21,7 @@ def narrow(shortlist: Shortlist, guess: list[int], effort: Effort) -> tuple[list
     pinned = shortlist.in_the_way(guess)
     for turn in range(_TURNS if form.size <= _LARGEST else 0):
         effort.spend(form.step_work * (1 + form.size / 8))
-        point = _minimum(form.entries, pinned)
+        point = _minimum(form.entries, pinned, effort)
         if point is None or effort.is_spent:
             return None
         halves, scale = form.entries @ point, point[-1]
@@ -46,15 +46,15 @@ def narrow(shortlist: Shortlist, guess: list[int], effort: Effort) -> tuple[list
     return None
 
 
-def _minimum(gram: Integers, pinned: dict[int, int]) -> Integers | None:
+def _minimum(gram: Integers, pinned: dict[int, int], effort: Effort) -> Integers | None:
     """The minimum ``(z, 1)`` times a positive scale, with some unknowns given."""
     size = len(gram) - 1
     point = np.array([*(pinned.get(j, 0) for j in range(size)), 1], object)
     if free := [j for j in range(size) if j not in pinned]:
         system = np.column_stack([gram[np.ix_(free, free)], -gram[free] @ point])
         try:
-            _, solution, scale = schur_complement(system, len(free))
-        except ZeroDivisionError:
+            _, solution, scale = schur_complement(system, len(free), effort)
+        except (ZeroDivisionError, OutOfTime):  # the search can do without
             return None
         point *= scale
         point[free] = solution[:, 0]
@@ -64,6 +64,8 @@ def _minimum(gram: Integers, pinned: dict[int, int]) -> Integers | None:
 def _apply(shortlist: Shortlist, point: Integers, halves: Integers) -> tuple[list[int], int]:
     scale = point[-1]
     shortlist.offer_around(((2 * point[:-1] + scale) // (2 * scale)).tolist())
+    bits = longest(halves)
+    shortlist.form.effort.afford(len(halves) * python_work(bits, bits))
     least = halves @ point // scale**2
     room, ranges = shortlist.entries[-1].cost - least, list(shortlist.ranges)
     for j in np.flatnonzero(halves[:-1]).tolist():

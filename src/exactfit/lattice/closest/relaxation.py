@@ -14,7 +14,7 @@ from exactfit.lattice.certificate import margin
 from exactfit.lattice.closest.form import Form
 from exactfit.lattice.closest.shortlist import Range, Shortlist
 from exactfit.lattice.integers import to_float, whole
-from exactfit.numbers.matrix import Floats, Integers
+from exactfit.numbers.matrix import Floats
 from exactfit.runtime.compiling import Grid, Line, kernel
 
 _DESCENT_OPERATIONS, _MAX_SWEEPS = 50_000_000, 500  # a guess will do: `narrow` makes it exact
@@ -46,8 +46,8 @@ def real_minimum(shortlist: Shortlist) -> tuple[list[int], int]:
     gaps, top = exponents[:-1] - exponents[-1], int(exponents[-1])
     ends = np.array([*map(float_ends, shortlist.ranges, best.point)])
     low, high = np.ldexp(ends[:, 0], gaps), np.ldexp(ends[:, 1], gaps)
-    slopes, sweeps = unit[:, -1].copy(), min(_MAX_SWEEPS, 1 + _DESCENT_OPERATIONS // unit.size)
-    point: Floats = _descend(unit, slopes, low, high, sweeps)
+    slopes = unit[:, -1].copy()
+    point: Floats = descend(unit, slopes, low, high)
     nearest = (whole(point, 1 - gaps) + 1 >> 1) + np.array(best.point, object)
     shortlist.offer_around(nearest.tolist())
     gain = whole(np.array([point @ (slopes + unit[:, -1])]), 2 * top)[0]
@@ -79,24 +79,24 @@ def rebates(
     return result
 
 
-def relaxed(gram: Integers, given: list[Rebate]) -> Form:
+def relaxed(form: Form, given: list[Rebate]) -> Form:
     """The form less the rebates. Their slopes must be even, or their halves are not whole."""
-    gram = gram.copy()
+    gram = form.entries.copy()
     for j, (anchor, slope, curve) in enumerate(given):
         gram[j, j] += curve
         gram[j, -1] = gram[-1, j] = gram[j, -1] - curve * anchor - slope // 2
         gram[-1, -1] += (curve * anchor + slope) * anchor
-    return Form.of(gram)
+    return Form.of(gram, form.effort)
 
 
 @kernel
-def _descend(gram: Grid, slopes: Line, low: Line, high: Line, sweeps: int) -> Floats:
+def descend(gram: Grid, slopes: Line, low: Line, high: Line) -> Floats:
     """About the real x between `low` and `high` at which ``x G x + 2 slopes x`` is least.
 
     Starts from 0, and leaves half the gradient at x in `slopes`. O(size^2) a sweep.
     """
     point = np.zeros(len(slopes))
-    for _ in range(sweeps):
+    for _ in range(min(_MAX_SWEEPS, 1 + _DESCENT_OPERATIONS // gram.size)):
         for i in range(len(point)):
             if gram[i, i] > 0:
                 value = min(max(point[i] - slopes[i] / gram[i, i], low[i]), high[i])

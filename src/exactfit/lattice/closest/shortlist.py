@@ -3,16 +3,20 @@
 import math
 from bisect import insort
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from operator import mul
 from typing import NamedTuple, TypeAlias
 
 from flint import fmpz_mat
 
 from exactfit.lattice.closest.form import Form
+from exactfit.lattice.integers import ENTRY_WORK, longest, product_work, python_work
 
 Point: TypeAlias = tuple[int, ...]
 Range: TypeAlias = tuple[int | None, int | None]
+
+_BATCH_WORK = 0.03  # nominal seconds between looks at the clock
 
 
 class Entry(NamedTuple):
@@ -31,7 +35,10 @@ class Shortlist:
         self.bounded = [j for j, ends in enumerate(ranges) if ends != (None, None)]
         self.entries: list[Entry] = []
         self._points: set[Point] = set()
+        bits = longest(form.entries.diagonal())
+        form.effort.afford(python_work(bits, bits))
         self._cost_step = math.gcd(*form.entries[:-1].flat) or 1
+        self._point_work = (form.size + 1) * 4 * ENTRY_WORK + product_work(form.size**2, bits, 0)
         self.offer_work = (
             1e-5 + form.size * 2e-6 + form.step_work / (20 * form.size + 20)
         )  # empirical
@@ -52,37 +59,47 @@ class Shortlist:
         return {j: end for j, end in ends.items() if end is not None}
 
     def offer(self, points: Iterable[Sequence[int]]) -> None:
-        fresh = [p for p in dict.fromkeys(map(tuple, points)) if p not in self._points]
-        fresh = [point for point in fresh if self._clipped(point) == point]
-        if not fresh:
-            return
-        images = (fmpz_mat([[*point, 1] for point in fresh]) * self.form.gram).tolist()
-        for point, image in zip(fresh, images, strict=True):
-            cost = int(sum(map(mul, image, point)) + image[-1])
-            insort(self.entries, Entry(cost, sum(map(mul, point, point)), point))
-            self._points.add(point)
-            if len(self.entries) > self.count:
-                self._points.remove(self.entries.pop().point)
+        fresh = (p for p in map(tuple, points) if p not in self._points)
+        allowed = (point for point in fresh if clipped(point, self.ranges) == point)
+        most = 1 + int(_BATCH_WORK / self._point_work)
+        while batch := [*dict.fromkeys(islice(allowed, most))]:
+            self.form.effort.afford(len(batch) * self._point_work)
+            images = (fmpz_mat([[*point, 1] for point in batch]) * self.form.gram).tolist()
+            for point, image in zip(batch, images, strict=True):
+                cost = int(sum(map(mul, image, point)) + image[-1])
+                insort(self.entries, Entry(cost, sum(map(mul, point, point)), point))
+                self._points.add(point)
+                if len(self.entries) > self.count:
+                    self._points.remove(self.entries.pop().point)
 
     def offer_around(self, centre: Sequence[int]) -> None:
         """Offer the allowed point nearest to `centre`, and neighbours enough to fill the list."""
-        start = self._clipped(centre)
-        met, queue = {start: None}, deque([start])
-        while queue and len(met) < self.count:
-            point = queue.popleft()
-            for j in range(len(point)):
-                for value in (point[j] + 1, point[j] - 1):
-                    other = (*point[:j], _clip(value, self.ranges[j]), *point[j + 1 :])
-                    if other not in met and len(met) < self.count:
-                        met[other] = None
-                        queue.append(other)
-        self.offer(met)
-
-    def _clipped(self, point: Sequence[int]) -> Point:
-        return tuple(map(_clip, point, self.ranges))
+        self.offer(islice(neighbours(centre, self.ranges), self.count))
 
 
-def _clip(value: int, ends: Range) -> int:
+def neighbours(centre: Sequence[int], ranges: Sequence[Range]) -> Iterator[Point]:
+    """The points within `ranges`, breadth first from the one nearest to `centre`."""
+    start = clipped(centre, ranges)
+    met, queue = {start}, deque([start])
+    yield start
+    while queue:
+        point = queue.popleft()
+        for j, ends in enumerate(ranges):
+            for value in (point[j] + 1, point[j] - 1):
+                if (
+                    clip(value, ends) == value
+                    and (other := (*point[:j], value, *point[j + 1 :])) not in met
+                ):
+                    met.add(other)
+                    queue.append(other)
+                    yield other
+
+
+def clipped(point: Sequence[int], ranges: Sequence[Range]) -> Point:
+    return tuple(map(clip, point, ranges))
+
+
+def clip(value: int, ends: Range) -> int:
     low, high = ends
     value = value if low is None else max(value, low)
     return value if high is None else min(value, high)

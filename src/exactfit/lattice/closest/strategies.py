@@ -17,7 +17,7 @@ from exactfit.lattice.closest.shortlist import Entry, Range, Shortlist
 from exactfit.lattice.closest.walking import FormSearch
 from exactfit.lattice.integers import is_regular
 from exactfit.numbers.matrix import Integers
-from exactfit.runtime.effort import Effort
+from exactfit.runtime.effort import Effort, OutOfTime
 
 _FINENESS = 40  # spare bits, so that whole rebates can be as small as they should
 _DEFAULT_WORK = 3.0  # nominal seconds
@@ -38,15 +38,20 @@ def least_values(
     """The `count` best points, and whether that is proved.
 
     The form must never be negative, and be definite in the unknowns that lack a bound.
+    Raises OutOfTime if it is stopped with nothing better than the points around 0.
     """
     if not ranges:
         return [Entry(gram[0, 0], 0, ())], True
-    shortlist = Shortlist(Form.of(gram << _FINENESS), ranges, count)
+    shortlist = Shortlist(Form.of(gram << _FINENESS, effort), ranges, count)
     shortlist.offer_around([0] * len(ranges))
-    proved = False
-    for proved in (_bounded if shortlist.bounded else _unbounded)(shortlist, effort):
-        if proved or shortlist.is_final or effort.is_spent:
-            break
+    proved, first = False, shortlist.entries[0]
+    try:
+        for proved in (_bounded if shortlist.bounded else _unbounded)(shortlist, effort):
+            if proved or shortlist.is_final or effort.is_spent:
+                break
+    except OutOfTime:
+        if shortlist.entries[0] == first:
+            raise
     entries = [entry._replace(cost=entry.cost >> _FINENESS) for entry in shortlist.entries]
     return entries, proved or shortlist.is_final
 
@@ -76,7 +81,7 @@ def _unbounded(shortlist: Shortlist, effort: Effort) -> Iterator[bool]:
 def _bounded(shortlist: Shortlist, effort: Effort) -> Iterator[bool]:
     form, size = shortlist.form, shortlist.form.size
     is_flat = not factored(form.scaled[0], -100 * margin(size))[3]
-    if not is_flat or is_regular(form.entries[:-1, :-1]):
+    if not is_flat or is_regular(form.entries[:-1, :-1], effort):
         yield _try(shortlist, effort, [Rebate()] * size, set(), next(_works(shortlist)))
     for turn, work in enumerate(_works(shortlist)):
         slopes, least = real_minimum(shortlist)
@@ -105,7 +110,7 @@ def _bounded(shortlist: Shortlist, effort: Effort) -> Iterator[bool]:
 def _try(
     shortlist: Shortlist, effort: Effort, given: list[Rebate], held: set[int], work: float
 ) -> bool:
-    form = relaxed(shortlist.form.entries, given)
+    form = relaxed(shortlist.form, given)
     free = [j for j in range(form.size) if j not in held]
     last = _weakest_first(form, free, held)
     form = form.arranged(free + last, shortlist.entries[0].point).reduced(len(free), effort)
@@ -144,6 +149,7 @@ def _weakest_first(form: Form, free: list[int], held: set[int]) -> list[int]:
     """The held unknowns in the order of a sorted QR, so that the walk starts with the surest."""
     if not held:
         return []
+    form.effort.afford(2e-9 * form.size**3)
     unit, exponents = form.scaled
     rest = unit[:, :-1] + margin(form.size) * np.eye(form.size)
     order, left = [], sorted(held)

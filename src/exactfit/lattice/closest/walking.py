@@ -13,7 +13,7 @@ from exactfit.lattice.closest.form import WHOLE_LIMIT, Form
 from exactfit.lattice.closest.relaxation import Rebate, float_ends
 from exactfit.lattice.closest.shortlist import Shortlist
 from exactfit.lattice.enumeration import DISTANCE, FOUND, NODE_WORK, NODES, POINT, SLICE, advance
-from exactfit.lattice.integers import to_array, to_flint, to_float, whole
+from exactfit.lattice.integers import ENTRY_WORK, to_array, to_flint, to_float, whole
 from exactfit.numbers.matrix import Floats
 from exactfit.runtime.compiling import Grid, Line, kernel, subroutine
 from exactfit.runtime.effort import Effort
@@ -93,6 +93,7 @@ class FormSearch:
     def _follow(self, form: Form, held: list[int], first: int, points: Floats) -> bool:
         """Offer whole points. Below a partial one, search the rest, at a scale of its own."""
         if first == 0:
+            self.effort.afford(2 * points.size * ENTRY_WORK)
             rows = whole(np.column_stack([points, np.ones(len(points))]))
             self.shortlist.offer(to_array(to_flint(rows) * form.frame)[:, :-1].tolist())
             self._spend(_CALL_WORK + len(points) * self.shortlist.offer_work, _FIND_SHARE)
