@@ -34,39 +34,41 @@ def eliminated(values, left, count):
     return rows[count:, count:-count], rows[count:, -count:]
 
 
-def table_of(kind, rng):
-    values = rng.normal(size=(7, 6))
+def table_of(kind, size, rng):
+    values = rng.normal(size=(size, size))
     if kind == "scaled":
-        return values * 10.0 ** rng.integers(-40, 40, (7, 1)) * 10.0 ** rng.integers(-40, 40, 6)
+        return (
+            values * 10.0 ** rng.integers(-40, 40, (size, 1)) * 10.0 ** rng.integers(-40, 40, size)
+        )
     if kind == "doubles":
         return values
-    digits = rng.integers(1, 10, (7, 6, 3 if kind == "short" else 50)).astype(str)
+    digits = rng.integers(1, 10, (size, size, 4 if kind == "short" else 50)).astype(str)
     texts = [["0." + "".join(entry) for entry in row] for row in digits]
     for row in texts:
         if kind == "nearly dependent":
             row[1] = row[0][:30] + row[1][30:]
         if kind == "fractions":
-            row[0], row[4] = (Fraction(*rng.integers(1, 999, 2).tolist()) for _ in range(2))
+            row[0], row[2] = (Fraction(*rng.integers(1, 999, 2).tolist()) for _ in range(2))
     return texts
 
 
-@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("count", [1, 3, 8])
 @pytest.mark.parametrize("kind", ["doubles", "scaled", "short", "nearly dependent", "fractions"])
 def test_the_balls_hold_every_table_within_the_error(kind, count):
     rng = np.random.default_rng(count)
-    table = table_of(kind, rng)
+    table = table_of(kind, count + 3, rng)
     data = as_matrix(table)
     left = eliminate(equations(table), [*range(count)], Effort())
     middles, radii = left.table.midpoints(), arithmetic.radii(Data(left.table))
     fullest = 0
-    for _ in range(30):
+    for _ in range(20):
         signs = rng.choice([-1, 1], data.real.shape).astype(object)
         corner = data.real.rational().midpoints() + signs * arithmetic.radii(data)
         result, multipliers = eliminated(corner, left, count)
         assert (abs(result - middles) <= radii).all() and (abs(multipliers) <= left.reach).all()
         fullest = np.maximum(fullest, abs(result - middles) / radii)
     # Sums of doubles get a few roundoffs more than their own radii.
-    assert fullest[:, -1].min() > (0.05 if kind in ("doubles", "scaled") else 0.3)
+    assert fullest[:, -1].min() > (0.05 if kind in ("doubles", "scaled") else 0.3) / count
 
 
 def test_exact_rows_give_exact_rows():

@@ -19,7 +19,7 @@ from exactfit.runtime.effort import Effort
 _PRIME = 2**61 - 1
 ENTRY_WORK = 5e-7  # to take one short entry to or from FLINT, or through a few steps of Python
 _BIT_WORK = 1e-9  # for each bit that is stored: a price that keeps MOST_WORK within 4 GB
-_FEW_TERMS = 8  # in a sum of short products, below which NumPy's loop beats the trip to FLINT
+FEW_TERMS = 8  # in a sum of short products, below which NumPy's loop beats the trip to FLINT
 
 
 def longest(values: Integers) -> int:
@@ -55,7 +55,7 @@ def product(left: Integers, right: Integers, effort: Effort) -> Integers:
     """``left @ right``."""
     (rows, inner), columns = left.shape, right.shape[1]
     bits = longest(left), longest(right)
-    if inner * python_work(*bits) < _FEW_TERMS * ENTRY_WORK:
+    if inner * python_work(*bits) < FEW_TERMS * ENTRY_WORK:
         effort.afford(rows * columns * ENTRY_WORK)
         return left @ right
     entries = left.size + right.size + rows * columns

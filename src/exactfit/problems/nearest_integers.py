@@ -152,7 +152,7 @@ def _rank(estimate: Any, cov: Any, k: Any, effort: Effort) -> tuple[Stack, bool]
 
     bases: Any = None
     if floats is None or covs is None:
-        with running():
+        with np.errstate(all="ignore"):
             bases, floats = _split(
                 [problem(i).estimate for i in range(shape[0] if is_stack else 1)]
             )

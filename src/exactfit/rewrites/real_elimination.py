@@ -19,6 +19,7 @@ from exactfit.dialect import Option
 from exactfit.errors import InputError
 from exactfit.lattice.integers import (
     ENTRY_WORK,
+    FEW_TERMS,
     common_multiple,
     longest,
     product,
@@ -39,6 +40,7 @@ _ENTRIES = 40_000  # about how many entries of a tall table are kept
 _SPARE_BITS = 128  # below the last place of the data, where all rounding stays
 _GUARD_BITS = _SPARE_BITS // 2  # that the inverse may have wrong
 _RADIUS_BITS = 30  # that are kept of a radius
+_FLOAT_RANGE = 1000  # bits of a product whose sums stay finite
 _FLOAT_BITS = 16  # that a float inverse must get right, for Newton's iteration to start from it
 _fractions = np.frompyfunc(Fraction, 2, 1)
 
@@ -134,9 +136,9 @@ def _in_balls(table: RationalMatrix, count: int, effort: Effort) -> tuple[Matrix
     solution = _rounded(product(inverse, middles[:count, count:], effort), bits)
     effort.afford(size * python_work(bits, 0))
     rest = (middles[:, count:] << bits) - product(real, solution, effort)
-    errors = (radii[:, count:] << bits) + product(spreads, abs(solution), effort)
+    errors = (radii[:, count:] << bits) + _bound(spreads, abs(solution), effort)
     reach = _reach(real, spreads, inverse, bits, effort)
-    carried = product(reach, _raised(abs(rest[:count]) + errors[:count], bits), effort)
+    carried = _bound(reach, _raised(abs(rest[:count]) + errors[:count], bits), effort)
     effort.afford((size + 4 * reach.size) * python_work(bits, 0))
     result = _shortened(rest[count:], errors[count:] + carried, units[count:] << bits)
     return result, np.frompyfunc(_short_fraction, 2, 1)(reach, lifts - bits)
@@ -195,16 +197,24 @@ def _reach(
     count = len(inverse)
     images = product(real, inverse, effort)
     images[:count] -= np.eye(count, dtype=object) << 2 * bits
-    sizes = _raised(abs(images) + product(radii, abs(inverse), effort), bits)
+    sizes = _raised(abs(images) + _bound(radii, abs(inverse), effort), bits)
     missed, direct = sizes[:count], sizes[count:]
     room = (1 << bits) - missed.sum(axis=1).max()
     if room <= 0:
         raise ZeroDivisionError
     row_sums = direct.sum(axis=1, keepdims=True) * ((1 << bits + 32) // room + 1)
     coarse = direct + _raised(
-        product(row_sums, missed.max(axis=0, keepdims=True), effort), bits + 32
+        _bound(row_sums, missed.max(axis=0, keepdims=True), effort), bits + 32
     )
-    return np.asarray(direct + _raised(product(coarse, missed, effort), bits))
+    return np.asarray(direct + _raised(_bound(coarse, missed, effort), bits))
+
+
+def _bound(left: Integers, right: Integers, effort: Effort) -> Integers:
+    """At least ``left @ right``, for entries that are not negative; in floats if they hold it."""
+    if len(right) < FEW_TERMS or longest(left) + longest(right) > _FLOAT_RANGE:
+        return product(left, right, effort)
+    effort.afford((left.size + right.size + len(left) * right.shape[1]) * ENTRY_WORK / 2)
+    return whole(left.astype(float) @ right.astype(float) * (1 + (len(right) + 4) * 2.0**-52))
 
 
 def _rounded(values: Integers, bits: int) -> Integers:
