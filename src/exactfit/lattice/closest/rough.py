@@ -44,7 +44,7 @@ def rough_points(
     (rows, width), real = table.shape, len(order) - len(ranges)
     enough = max(2 * width, int(min(_FLOPS / width**2, _ENTRIES / width)))
     some = slice(0, rows, max(1, rows // enough))
-    sample = whiten(table, some)[:, [*order, -1]]
+    sample = np.nan_to_num(whiten(table, some)[:, [*order, -1]], copy=False)
     tops = np.frexp(np.abs(sample).max(axis=0))[1].astype(np.int64)
     sample = np.ldexp(sample, -tops)
     gram = sample.T @ sample
