@@ -1,5 +1,6 @@
 """The number grammar and printing, against the standard library's readers."""
 
+import re
 import sys
 from decimal import Context, Decimal
 from fractions import Fraction
@@ -9,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exactfit.errors import InputError
+from exactfit.numbers import grammar
 from exactfit.numbers.convert import as_fraction, as_vector, is_number
 from exactfit.numbers.decimals import scan
 from exactfit.numbers.grammar import parse
@@ -97,6 +99,7 @@ def test_marked_numbers_carry_their_radius(text, radius):
         *("", ".", "-", "e5", "1e", "1.2.3", ".-5", "--1", "1 2", "1_000", "1,5", "\u0663", "1/0"),
         *("2024-01", "2024-01-02", "1.5-3", "12/31/2024", "nan", "-Inf", "2**3", "1+2", "5%"),
         *("[1, 2]", "[1 +/- -1]", "1i+2i", "print(1)", "1e999999999999", "0x1p99999999999"),
+        *("2d", "5 e", "2e+", "1.5q", "3*^", "0x1p", "1``", "[1e +/- 1]", "2ei"),
         *("1`99999999999", "[1 +/- 1e-99999999]"),
         pytest.param("1e" + "9" * 5000, id="long exponent"),
         pytest.param("1" * (MAX_DIGITS + 1), id="too many digits"),
@@ -148,6 +151,12 @@ def test_rounding_matches_decimal_division(value, power, digits):
     assert Decimal(decimal_text(value, digits)) == expected
     assert rough(value) == Context(3).divide(value.numerator, value.denominator)
     assert fraction_text(value) == str(value)
+
+
+def test_no_group_is_possessive():
+    """Python before 3.11.5 matches those wrongly."""
+    patterns = [value.pattern for value in vars(grammar).values() if isinstance(value, re.Pattern)]
+    assert not re.search(r"\)(?:[?*+]|\{[\d,]+\})\+", " ".join(patterns))
 
 
 def test_a_hundred_thousand_digits_are_read_and_printed():

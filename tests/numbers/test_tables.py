@@ -19,9 +19,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exactfit.errors import InputError
+from exactfit.numbers import tables
+from exactfit.numbers.arithmetic import parts
 from exactfit.numbers.convert import as_fraction, as_matrix, as_vector, from_columns
 from exactfit.numbers.limits import MAX_COLUMNS, MAX_ROWS
 from exactfit.numbers.matrix import FloatMatrix
+from exactfit.numbers.objects import read_number
 from exactfit.numbers.stacking import hstack, vstack
 
 fuzz = settings(derandomize=True, deadline=None, max_examples=150, database=None)
@@ -277,6 +280,27 @@ def test_any_mixture_holds_its_entries_however_it_is_joined(rows):
     assert holds(vstack([as_matrix([row]).real for row in rows]), truth)
 
 
+@pytest.mark.parametrize("exact", [False, True])
+@pytest.mark.parametrize(
+    "usual", [int, str, "{}.25".format, lambda k: k / 7 + 0.1, lambda k: k << 70]
+)
+@pytest.mark.parametrize(
+    "odd", ["1/2", Fraction(1, 3**200), "1.125D0", "[2 +/- 0.5]", "1/3+2i", mpmath.mpf(1) / 3]
+)
+def test_an_odd_cell_is_read_apart_to_the_same_ball(usual, odd, exact, monkeypatch):
+    table = [[usual(3 * row + column) for column in range(3)] for row in range(300)]
+    table[20][1] = table[250][1] = table[250][2] = odd
+    read = []
+    monkeypatch.setattr(tables, "read_number", lambda x: read.append(x) or read_number(x))
+    quick = as_matrix(table, exact=exact)
+    assert len(read) <= 6
+    monkeypatch.setattr(tables, "_MANY_ROWS", 10**9)
+    slow = as_matrix(table, exact=exact)
+    for ours, theirs in zip(parts(quick), parts(slow), strict=True):
+        assert holds(ours, middles(theirs))
+        assert (radii(ours) <= 4 * radii(theirs)).all() and (radii(theirs) <= 4 * radii(ours)).all()
+
+
 def test_stacking_keeps_each_radius():
     parts = [as_matrix(table).real for table in ([[0.1, 2.0]], [[3, "0.25"]], [[5, 7]])]
     stacked = vstack(parts)
@@ -302,6 +326,9 @@ def test_stacking_keeps_each_radius():
         ([[1, None]], "column 1: None is a missing"),
         ([[1, [2]]], r"column 1: \[2\] is not a number"),
         (np.ma.array([[1.0, 2.0]], mask=[[0, 1]]), "column 1: None is a missing"),
+        ([[1, np.ma.masked]], "column 1: masked is a missing"),
+        ([[1.5], [np.ma.array(2.0, mask=True)]], "(?s)row 1, column 0: .* is a missing"),
+        ([["1", "2"]] * 300 + [["1/2", "x"]], "row 300, column 1: 'x' is not"),
         (np.array([[1]], "m8[s]"), "column 0: .* not a number"),
         (pd.DataFrame({"a": [1.0, None]}), "row 1, column 'a'"),
         (pd.DataFrame({"a": pd.to_datetime(["2024-01-01"])}), "row 0, column 'a'"),

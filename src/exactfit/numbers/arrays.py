@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from exactfit.errors import InputError
 from exactfit.numbers.decimals import Place, decimal_matrix, float_matrix, scan
-from exactfit.numbers.matrix import Data, FloatMatrix, Floats, Matrix
+from exactfit.numbers.matrix import Data, FloatMatrix, Floats, Matrix, exact_ratios
 from exactfit.numbers.peers import lent_by
 from exactfit.numbers.precision import (
     DOUBLE_DIGITS,
@@ -24,7 +24,7 @@ from exactfit.numbers.precision import (
 )
 from exactfit.numbers.scalars import DOUBLE_BITS, NOT_FINITE, SINGLE_BITS
 from exactfit.numbers.shortest import BLOCK, HEAD, short_columns
-from exactfit.numbers.stacking import exact_floats, exact_ratios, interleave
+from exactfit.numbers.stacking import exact_floats, interleave
 
 _CHANCE_ROWS = 4  # one random double in 14 has a short repr, so a few rows can all have one
 _CHANCE_DIGITS = 4

@@ -13,10 +13,9 @@ from exactfit.numbers.arrays import is_machine_type, read_array, read_floats
 from exactfit.numbers.containers import as_frame, flatten, is_container, series_name, unpack
 from exactfit.numbers.decimals import Place
 from exactfit.numbers.grammar import is_number
-from exactfit.numbers.matrix import Data, FloatMatrix, Matrix, RationalMatrix
+from exactfit.numbers.matrix import Data, FloatMatrix, Matrix, RationalMatrix, exact_ratios
 from exactfit.numbers.peers import known_digits
 from exactfit.numbers.precision import DOUBLE_DIGITS, FEW_ROWS
-from exactfit.numbers.stacking import exact_ratios
 from exactfit.numbers.tables import read_columns, read_entries
 from exactfit.numbers.written import as_written
 
@@ -147,7 +146,7 @@ def from_columns(
             )
         limits.check_shape(len(items), len(columns), name)
         unpacked.append(items)
-    data = read_columns(unpacked, exact, like, place or _place_in(name, names))
+    data = read_columns(unpacked, exact, [like] if like else [], place or _place_in(name, names))
     return replace(data, names=tuple(names)) if names else data
 
 

@@ -25,14 +25,15 @@ from exactfit.numbers.scalars import (
     parse_integer,
 )
 
-# Every repeat is possessive, so that matching takes linear time on any text.
-_BODY = r"(?:\d++(?:\.\d*+)?+|\.\d++)"
+# Every repeat of a character is possessive and no group repeats freely, so matching takes linear
+# time on any text. No group is possessive: Python before 3.11.5 gets those wrong.
+_BODY = r"(?:\d++(?:\.\d*+)?|\.\d++)"
 _POWER = r"(?: *+[edq]|\*\^)"
-_DECIMAL = rf"{_BODY}(?:{_POWER}[+-]?+\d++)?+"
-_HEX_BODY = r"(?:[\da-f]++(?:\.[\da-f]*+)?+|\.[\da-f]++)"
+_DECIMAL = rf"{_BODY}(?:{_POWER}[+-]?+\d++)?"
+_HEX_BODY = r"(?:[\da-f]++(?:\.[\da-f]*+)?|\.[\da-f]++)"
 _TERM = (  # one real number, loosely: enough to find where the parts of a complex one end
-    rf"(?:\[[^\]]*+\]|0x{_HEX_BODY}(?:p[+-]?+\d++)?+|\d++ *+/ *+\d++"
-    rf"|{_BODY}(?:``?+(?:-?+{_BODY})?+)?+(?:{_POWER}[+-]?+\d++)?+)"
+    rf"(?:\[[^\]]*+\]|0x{_HEX_BODY}(?:p[+-]?+\d++)?|\d++ *+/ *+\d++"
+    rf"|{_BODY}(?:``?+(?:-?+{_BODY})?)?(?:{_POWER}[+-]?+\d++)?)"
 )
 
 
@@ -40,15 +41,15 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.ASCII)
 
 
-_PLAIN = _compiled(rf"({_BODY})(?:{_POWER}([+-]?+\d++))?+")
+_PLAIN = _compiled(rf"({_BODY})(?:{_POWER}([+-]?+\d++))?")
 _FORTRAN = _compiled(r"(\d*+\.\d++)([+-]\d{3,4}+)")  # a wide exponent pushes the letter out
 _RATIO = _compiled(r"(\d++) *+/ *+(\d++)")
-_HEX = _compiled(rf"0x({_HEX_BODY})(?:p([+-]?+\d++))?+")
-_MARKED = _compiled(rf"({_BODY})(?:`|(``?+)(-?+{_BODY}))(?:{_POWER}([+-]?+\d++))?+")
-_BALL = _compiled(rf"([+-]?+{_DECIMAL})?+ *+\+/- *+({_DECIMAL})")
+_HEX = _compiled(rf"0x({_HEX_BODY})(?:p([+-]?+\d++))?")
+_MARKED = _compiled(rf"({_BODY})(?:`|(``?+)(-?+{_BODY}))(?:{_POWER}([+-]?+\d++))?")
+_BALL = _compiled(rf"([+-]?+{_DECIMAL})? *+\+/- *+({_DECIMAL})")
 _COMPLEX = _compiled(
-    rf"(?:([+-]?+ *+{_TERM}) *+(?=[+-]))?((?:[+-] *+){{0,2}}+)"
-    rf"(?:(?:({_TERM}) *+\*?+ *+)?+(?:im|i|j)|i *+\* *+({_TERM}))"
+    rf"(?:([+-]?+ *+{_TERM}) *+(?=[+-]))?((?:[+-] *+){{0,2}})"
+    rf"(?:(?:({_TERM}) *+\*?+ *+)?(?:im|i|j)|i *+\* *+({_TERM}))"
 )
 _SPECIAL = _compiled(r"[+-]?+(?:s?nan|inf|infinity|oo|indeterminate)")
 _SPELLINGS = str.maketrans(

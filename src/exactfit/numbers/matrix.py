@@ -65,6 +65,10 @@ class FloatMatrix:
 
     def rational(self) -> RationalMatrix:
         """The same balls in integers. Costs a Python object per entry."""
+        if self.is_exact and np.abs(self.values).max(initial=0) < 2.0**63:
+            integers = self.values.astype(np.int64)
+            if (integers == self.values).all():
+                return exact_ratios(integers.astype(object))
         radii = self.relative * np.abs(self.values) + self.absolute
         radii = np.where(radii > 0, np.nextafter(radii * (1 + 2.0**-51), np.inf), 0.0)
         mantissas, exponents = np.frexp(np.stack([self.values, radii]))
@@ -123,6 +127,15 @@ class RationalMatrix:
 
 
 Matrix: TypeAlias = FloatMatrix | RationalMatrix
+
+
+def exact_ratios(numerators: Integers, denominators: Integers | None = None) -> RationalMatrix:
+    """Python ints, or their quotients, that are meant exactly."""
+    shape = 1, numerators.shape[1]
+    if denominators is None:
+        denominators = np.ones(shape, object)
+    none = np.full(shape[1], -np.inf)
+    return RationalMatrix(numerators, denominators, np.zeros(shape, object), none)
 
 
 @dataclass(frozen=True)

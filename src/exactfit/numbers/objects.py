@@ -35,7 +35,7 @@ def read_number(value: Any) -> Number:
     if isinstance(value, bytes):
         return parse(value.decode(errors="replace"))
     if isinstance(value, np.ndarray) and value.ndim == 0 and value.dtype != object:
-        return read_number(value[()])
+        return read_number(None if getattr(value, "mask", False) else value[()])
     if library_of(value) == "sympy" and getattr(value, "is_number", False) and not value.is_Number:
         real, imaginary = value.as_real_imag()
         return _real(real), _real(imaginary)

@@ -6,22 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from exactfit.numbers.matrix import Counts, Data, FloatMatrix, Integers, Matrix, RationalMatrix
+from exactfit.numbers.matrix import Counts, Data, FloatMatrix, Matrix, RationalMatrix
 
 
 def exact_floats(values: NDArray[np.float64]) -> FloatMatrix:
     """Doubles that are meant exactly."""
     width = values.shape[1]
     return FloatMatrix(values, np.zeros(width), np.zeros((1, width)), np.zeros(width))
-
-
-def exact_ratios(numerators: Integers, denominators: Integers | None = None) -> RationalMatrix:
-    """Python ints, or their quotients, that are meant exactly."""
-    shape = 1, numerators.shape[1]
-    if denominators is None:
-        denominators = np.ones(shape, object)
-    none = np.full(shape[1], -np.inf)
-    return RationalMatrix(numerators, denominators, np.zeros(shape, object), none)
 
 
 def hstack(parts: Sequence[Data]) -> Data:

@@ -12,16 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactfit.errors import InputError
-from exactfit.numbers import limits
+from exactfit.numbers import limits, odd_cells
 from exactfit.numbers.arrays import complex_data, is_machine_type, read_array
 from exactfit.numbers.decimals import Place, decimal_matrix, scan
-from exactfit.numbers.matrix import Data
+from exactfit.numbers.matrix import Data, exact_ratios
 from exactfit.numbers.mixtures import mixed_matrix
 from exactfit.numbers.objects import read_number
 from exactfit.numbers.peers import lent_by
 from exactfit.numbers.precision import whole_bits
 from exactfit.numbers.scalars import DOUBLE_BITS, ZERO, Ball, Number, Real, Unreadable
-from exactfit.numbers.stacking import exact_floats, exact_ratios, interleave
+from exactfit.numbers.stacking import exact_floats, interleave
 
 Column = Sequence[Any] | NDArray[Any]
 
@@ -29,6 +29,7 @@ _TEXT = {str, np.str_, Decimal}
 _INTEGER = {int, bool}
 _DOUBLE = {float, np.float64}
 _OBJECT = np.dtype(object)
+_MANY_ROWS = 200  # from here it pays to read a few odd cells apart
 _EXACT_BITS = whole_bits(DOUBLE_BITS, rows=1)  # a longer int would not stay exact as a float
 
 
@@ -45,10 +46,10 @@ def read_entries(
         return read_array(np.array(entries, dtype).reshape(-1, width), exact, place, peers)
     if not any(issubclass(kind, int | float | complex | np.number) for kind in types):
         return _read_objects(entries, types, width, exact, peers, place)
-    return read_columns([entries[column::width] for column in range(width)], exact, like, place)
+    return read_columns([entries[column::width] for column in range(width)], exact, peers, place)
 
 
-def read_columns(columns: Sequence[Column], exact: bool, like: Data | None, place: Place) -> Data:
+def read_columns(columns: Sequence[Column], exact: bool, lenders: list[Data], place: Place) -> Data:
     """Read columns of equal length, each of its own type."""
     groups: dict[np.dtype[Any], list[int]] = defaultdict(list)
     for index, column in enumerate(columns):
@@ -65,12 +66,9 @@ def read_columns(columns: Sequence[Column], exact: bool, like: Data | None, plac
         (np.array([columns[index] for index in group], dtype).T, exact, within(group))
         for dtype, group in groups.items()
     ]
-    lenders = [like] if like else []
     parts = [read_array(*array, lenders) for array in arrays]
     if others:
-        entries = [
-            entry for row in zip(*(columns[i] for i in others), strict=True) for entry in row
-        ]
+        entries = list(chain.from_iterable(zip(*(columns[i] for i in others), strict=True)))
         types, peers = set(map(type, entries)), parts + lenders
         parts.append(_read_objects(entries, types, len(others), exact, peers, within(others)))
     for index, array in enumerate(arrays):  # short floats borrow from columns of other types too
@@ -114,10 +112,43 @@ def _read_objects(
     entries: list[Any], types: set[type], width: int, exact: bool, peers: list[Data], place: Place
 ) -> Data:
     """Read entries of no machine type. Short ones may take the precision of their `peers`."""
+    if types <= _INTEGER:
+        return _read_integers(entries, width, place)
     table = scan(list(map(str.strip, map(str, entries))), width) if types <= _TEXT else None
-    digits, ends = lent_by(() if exact else peers)
     if table:
+        digits, ends = lent_by(() if exact else peers)
         return Data(decimal_matrix(table, exact, digits, place, ends))
+    if len(entries) >= _MANY_ROWS * width and (
+        data := _read_nearly_plain(entries, width, exact, peers, place)
+    ):
+        return data
+    return _read_one_by_one(entries, width, exact, peers, place)
+
+
+def _read_nearly_plain(
+    entries: list[Any], width: int, exact: bool, peers: list[Data], place: Place
+) -> Data | None:
+    """Read a table so that only its odd cells take the slow way, if it has few."""
+    columns, odd = [entries[column::width] for column in range(width)], []
+    for column in columns:
+        if (cells := odd_cells.take_out(column)) is None:
+            return None
+        odd.append(cells)
+    rows = sorted(set().union(*odd))
+    if not rows and all(column == entries[c::width] for c, column in enumerate(columns)):
+        return None
+    plain = read_columns(columns, exact, peers, place)
+    if not rows:
+        return plain
+    held = [entry for row in rows for entry in entries[row * width : (row + 1) * width]]
+    apart = _read_one_by_one(held, width, exact, [plain, *peers], lambda r, c: place(rows[r], c))
+    return odd_cells.put_back(plain, apart, odd)
+
+
+def _read_one_by_one(
+    entries: list[Any], width: int, exact: bool, peers: list[Data], place: Place
+) -> Data:
+    digits, ends = lent_by(() if exact else peers)
     numbers = _read_numbers(entries, width, place)
     if all(imaginary is None for _, imaginary in numbers):
         return Data(mixed_matrix([real for real, _ in numbers], width, exact, digits, place, ends))

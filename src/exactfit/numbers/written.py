@@ -3,10 +3,18 @@
 import numpy as np
 
 from exactfit.numbers.decimals import powers_of_ten
-from exactfit.numbers.matrix import Counts, Data, FloatMatrix, Floats, Matrix, RationalMatrix
+from exactfit.numbers.matrix import (
+    Counts,
+    Data,
+    FloatMatrix,
+    Floats,
+    Matrix,
+    RationalMatrix,
+    exact_ratios,
+)
 from exactfit.numbers.scalars import DOUBLE_BITS
 from exactfit.numbers.shortest import leads, rounded
-from exactfit.numbers.stacking import exact_floats, exact_ratios, interleave
+from exactfit.numbers.stacking import exact_floats, interleave
 
 _INT64_DIGITS = 18
 
