@@ -1,15 +1,12 @@
 """What a search may spend: threads, time, and work counted in a way that every run repeats."""
 
 import os
-import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from threadpoolctl import ThreadpoolController
+from exactfit.runtime.blas import serial_blas as serial_blas
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -76,43 +73,3 @@ def _thread_count(n_jobs: int | None) -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     wanted = -1 if n_jobs is None else n_jobs
     return wanted if wanted > 0 else max(1, (cores or 1) + 1 + wanted)
-
-
-@cache
-def _blas() -> Any:
-    import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be found)
-
-    return ThreadpoolController().select(user_api="blas")
-
-
-@contextmanager
-def _from_any_thread() -> Iterator[None]:
-    """threadpoolctl 3.8 ignores all threads but the first to set a limit, until it is cleared."""
-    owned = [blas for blas in _blas().lib_controllers if hasattr(blas, "clear_controlling_thread")]
-    for blas in owned:
-        blas.clear_controlling_thread(force=True)
-    yield
-    for blas in owned:
-        blas.clear_controlling_thread()
-
-
-_lock = threading.Lock()
-_holders: list[Any] = []
-
-
-@contextmanager
-def serial_blas() -> Iterator[None]:
-    """Keep BLAS on one thread until the last search running in this process has ended.
-
-    NumPy's and SciPy's pools spin against each other and against our threads, and a threaded QR
-    would round differently for different numbers of cores.
-    """
-    with _lock, _from_any_thread():
-        _holders.append(_holders[0] if _holders else _blas().limit(limits=1))
-    try:
-        yield
-    finally:
-        with _lock, _from_any_thread():
-            limiter = _holders.pop()
-            if not _holders:
-                limiter.restore_original_limits()

@@ -10,7 +10,8 @@ import numpy as np
 from exactfit.dialect import Option
 from exactfit.errors import InputError
 from exactfit.numbers.options import not_negative, whole_number
-from exactfit.runtime.effort import Effort, serial_blas
+from exactfit.runtime.blas import serial_blas
+from exactfit.runtime.effort import Effort
 from exactfit.runtime.progress import Report, reporter
 
 _FOREVER = Fraction(10**12)  # seconds; a longer limit might overflow a float
