@@ -4,6 +4,8 @@ import json
 import os
 import signal
 import socket
+import subprocess
+import sys
 import threading
 from fractions import Fraction
 
@@ -14,7 +16,8 @@ from flint import arb
 from exactfit import InputError, solve, solve_each, solve_many
 from exactfit.cli import main
 from exactfit.paper.instances import decimal_instance, integer_instance
-from exactfit.runtime.workers import Crew
+from exactfit.runtime.effort import OutOfTime
+from exactfit.runtime.workers import Crew, WorkersLost, remote_backend
 
 DEEP = decimal_instance(80, 1, 210)  # beyond LLL, but soon found by the deep search
 ENDLESS = decimal_instance(120, 1, 310)  # neither found nor ruled out in hours
@@ -138,6 +141,91 @@ def test_bad_input_comes_back_from_the_cluster(client):
         solve_many(X, Y, real=[99])
     with pytest.raises(InputError, match="alphabet cannot be sent"):
         solve_many(X, Y, alphabet=(item for item in [0, arb(2).sqrt()]))
+
+
+def nested_calls():
+    X, Y, coefs = batch(8)
+    for fit, coef in zip(solve_each(X, Y), coefs, strict=True):
+        assert fit.coef == coef
+        if coef == coefs[1]:
+            assert solve(DEEP.X, DEEP.y, time_limit=100).coef == DEEP.coef
+            assert solve(ENDLESS.X, ENDLESS.y, time_limit=0.3).status == "timeout"
+            assert [inner.coef for inner in solve_many(X, Y)] == coefs
+
+
+def test_a_call_inside_a_batch_on_a_cluster(client, shallow_at_home):
+    nested_calls()
+
+
+def test_a_call_inside_a_batch_on_processes(shallow_at_home):
+    with joblib.parallel_config(backend="loky", n_jobs=2):
+        nested_calls()
+
+
+def lost_after(jobs, match):
+    """The results that came in order, and the error."""
+    given = []
+    with pytest.raises(WorkersLost, match=match) as error, Crew().results(jobs) as results:
+        given.extend(results)
+    return given, error.value
+
+
+def test_a_task_that_kills_its_workers_ends_in_an_error(client, monkeypatch):
+    monkeypatch.setattr(client.cluster.scheduler, "allowed_failures", 0)
+    monkeypatch.setattr("exactfit.runtime.cluster._TASKS_EACH", 1)
+    jobs = [lambda effort: "first", lambda effort: os._exit(1), lambda effort: "last"]
+    monkeypatch.setattr(type(remote_backend()), "effective_n_jobs", lambda *_: 1)  # no bystanders
+    given, error = lost_after(jobs, "killed every worker")
+    assert (given, error.finished) == (["first"], {0: "first", 2: "last"})
+
+
+def test_a_dead_process_ends_in_an_error():
+    with joblib.parallel_config(backend="loky", n_jobs=2):
+        lost_after([lambda effort: os._exit(1)] * 2, "a worker process died")
+
+
+def test_the_time_limit_holds_whatever_the_workers_do():
+    may_end = threading.Event()
+    jobs = [lambda effort: may_end.wait(60)] * 2
+    with pytest.raises(OutOfTime), Crew(2).results(jobs, 0.05, race=True) as results:
+        next(results)
+    may_end.set()
+
+
+WITHOUT_EXACTFIT = """
+import sys, distributed
+sys.modules["exactfit"] = None
+options = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+with distributed.LocalCluster(
+    n_workers=0, host="127.0.0.1", dashboard_address=None, scheduler_kwargs=options
+) as cluster:
+    print(cluster.scheduler_address, flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_only_workers_need_exactfit_and_their_loss_is_named():
+    distributed = pytest.importorskip("distributed")
+    X, Y, coefs = batch(3)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", WITHOUT_EXACTFIT], **pipes) as scheduler:
+        address = scheduler.stdout.readline().strip()
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--no-nanny"]
+        local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        worker = subprocess.Popen([*command, *local, "--nthreads", "1"])
+        try:
+            with distributed.Client(address) as client:
+                client.wait_for_workers(1, timeout=60)
+                with joblib.parallel_config(backend="dask", wait_for_workers_timeout=0.1):
+                    client.run(exec, "import sys; sys.modules['exactfit'] = None", {})
+                    with pytest.raises(WorkersLost, match="needs the same version of exactfit"):
+                        solve_many(X, Y)
+                    client.run(exec, "import sys; del sys.modules['exactfit']", {})
+                    assert [fit.coef for fit in solve_many(X, Y)] == coefs
+                    lost_after([lambda effort: os._exit(1)], "has had no worker")
+        finally:
+            worker.kill()
+            worker.wait()
 
 
 def test_the_commands_take_a_scheduler(cluster, tmp_path, capsys, monkeypatch):

@@ -1,28 +1,43 @@
-"""Work for other threads, processes or machines, handed out through joblib."""
+"""Work for other threads, processes or machines, on the backend that joblib has been given."""
 
 import math
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import Any
 
+from exactfit.runtime import cluster
+from exactfit.runtime.cluster import Arrivals, Task, WorkersLost
 from exactfit.runtime.effort import Effort, Item, OutOfTime, Result
 from exactfit.runtime.running import running
 
+__all__ = ["Crew", "WorkersLost", "remote_backend"]
+
 _LOOK_SECONDS = 0.2  # between a worker's looks at whether it is still wanted
+_claims: dict[object, object] = {}  # for each set of remote workers in use, who has them
 
 
 def remote_backend() -> Any:
-    """The backend that `joblib.parallel_config` has chosen, if it works outside this process."""
+    """The backend that `joblib.parallel_config` has chosen, if it works outside this process.
+
+    While an earlier call has those workers, as in a loop over `solve_each`, work stays here.
+    """
     if "joblib" not in sys.modules:  # then nobody has chosen one
         return None
     from joblib.parallel import get_active_backend
 
     backend = get_active_backend(prefer="threads")[0]
-    return None if getattr(backend, "uses_threads", False) else backend
+    is_local = getattr(backend, "uses_threads", False) or _workers_of(backend) in _claims
+    return None if is_local else backend
+
+
+def _workers_of(backend: Any) -> object:
+    """Threads can share a cluster. joblib has one pool of processes, which any call may end."""
+    return threading.get_ident() if hasattr(backend, "client") else "processes"
 
 
 class Crew:
@@ -48,50 +63,82 @@ class Crew:
 
         Each job has `time_limit` from its own start. In a `race` they share it, the results come
         as they are ready, and OutOfTime is raised at the limit whatever the workers are doing.
+        If workers die or cannot run a job, WorkersLost is raised in its place.
         """
-        from joblib import Parallel, delayed
+        deadline = time.monotonic() + time_limit if race and time_limit is not None else None
+        with self._claimed() as backend:
+            stop: Any = None  # joblib ends its own processes
+            if getattr(backend, "uses_threads", False):
+                stop = threading.Event()
+            elif hasattr(backend, "client"):
+                stop = cluster.stop_signal(backend)
+            tasks = (partial(_work, k, job, time_limit, stop) for k, job in enumerate(jobs))
+            source = cluster.arrivals if hasattr(backend, "client") else _arrivals
+            with closing(source(backend, self.size, tasks, deadline, stop)) as arrivals:
+                yield _gathered(arrivals, in_order=not race)
 
-        stop, order = self._stop_signal(), "generator_unordered" if race else "generator"
-        parallel = Parallel(
-            self.size,
-            backend=self.backend,
-            return_as=order if self.backend.supports_return_generator else "list",
-            batch_size=1,
-            max_nbytes=None,  # the kernels do not take read-only maps
-            timeout=time_limit if race else None,
-        )
-        # Dask would scatter large arguments, and lose them with the worker that held them.
-        tasks = (delayed(partial(_work, job, time_limit, stop))() for job in jobs)
-        deadline = time.monotonic() + (time_limit or 0) if race else None
-        with closing(_collect(parallel, tasks, deadline, stop)) as results:
-            yield results
+    @contextmanager
+    def _claimed(self) -> Iterator[Any]:
+        """The backend, or threads if another call has taken its workers meanwhile."""
+        from joblib.parallel import ThreadingBackend
 
-    def _stop_signal(self) -> Any:
+        workers = _workers_of(self.backend)
         if getattr(self.backend, "uses_threads", False):
-            return threading.Event()
-        if hasattr(self.backend, "client"):
-            from distributed import Event
+            yield self.backend
+        elif _claims.setdefault(workers, self) is not self:
+            yield ThreadingBackend(nesting_level=0)
+        else:
+            try:
+                yield self.backend
+            finally:
+                del _claims[workers]
 
-            return Event(client=self.backend.client)
-        return None  # joblib ends its own processes
+
+def _gathered(arrivals: Arrivals, in_order: bool) -> Generator[Any, None, None]:
+    finished, given = {}, 0
+    try:
+        for index, result in arrivals:
+            finished[index] = result
+            if not in_order:
+                yield result
+            while in_order and given in finished:
+                yield finished[given]
+                given += 1
+    except WorkersLost as error:
+        error.finished = finished
+        raise
 
 
 class _Unwanted(Exception):
     """Ends joblib's generator without the warning that closing it gives."""
 
 
-def _collect(parallel: Any, tasks: Any, deadline: float | None, stop: Any) -> Any:
+def _arrivals(
+    backend: Any, size: int, tasks: Iterator[Task], deadline: float | None, stop: Any
+) -> Arrivals:
+    """The results of the tasks as they come from joblib's threads or processes."""
     from multiprocessing import TimeoutError as Overdue
 
+    from joblib import Parallel, delayed
+
+    parallel = Parallel(
+        size,
+        backend=backend,
+        return_as="generator_unordered" if backend.supports_return_generator else "list",
+        batch_size=1,
+        max_nbytes=None,  # the kernels do not take read-only maps
+        timeout=deadline and deadline - time.monotonic(),
+    )
     results = None
     try:
-        for result in (results := parallel(tasks)):
+        for result in (results := parallel(delayed(task)() for task in tasks)):
             yield result
             if deadline is not None:  # joblib's clock restarts with every result
                 parallel.timeout = deadline - time.monotonic()
-        stop = None
     except Overdue:
         raise OutOfTime from None
+    except BrokenExecutor as error:
+        raise WorkersLost(f"a worker process died: {error}") from error
     finally:
         if stop is not None:
             stop.set()
@@ -116,9 +163,11 @@ class _Recallable(Effort):
         super().check()
 
 
-def _work(job: Callable[[Effort], Item], time_limit: float | None, stop: Any) -> Item:
+def _work(
+    index: int, job: Callable[[Effort], Item], time_limit: float | None, stop: Any
+) -> tuple[int, Item]:
     from joblib import parallel_config
 
     # A worker searches by itself: the others have jobs of their own.
     with parallel_config(backend="sequential"), running(time_limit) as effort:
-        return job(_Recallable(effort.deadline, stop))
+        return index, job(_Recallable(effort.deadline, stop))
