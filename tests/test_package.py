@@ -1,6 +1,7 @@
 """What importing costs, what a missing extra says, and what a call leaves behind."""
 
 import ast
+import json
 import os
 import signal
 import subprocess
@@ -15,6 +16,7 @@ import pytest
 import threadpoolctl
 
 import exactfit
+from exactfit.cli import main
 from exactfit.paper.instances import decimal_instance
 
 EXTRAS = ["dask", "distributed", "matplotlib", "mpmath", "pandas", "sklearn", "sympy"]
@@ -60,6 +62,26 @@ def test_type_checkers_see_the_names_that_load_lazily():
     declared = {alias.asname: node.module for node in block.body for alias in node.names}
     lazy = {name: f"exactfit.{home}" for name, home in exactfit._HOMES.items()}
     assert declared == lazy | {"paper": "exactfit"}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="closes a descriptor")
+@pytest.mark.parametrize("closing", ["2>&-", "2</dev/null"])
+def test_notes_stay_out_of_json_when_standard_error_is_closed(closing, tmp_path):
+    (tmp_path / "t.csv").write_text("name,x,y\nada,1,2\nbob,3,6\n")
+    noting = (
+        "from exactfit.cli import main, report; report.prepare_output(); report.complain('note')"
+    )
+    command = [sys.executable, "-c", f"{noting}; main()", "solve", tmp_path / "t.csv", "--json"]
+    printed = subprocess.check_output(["sh", "-c", f'exec "$@" {closing}', "sh", *command])
+    assert json.loads(printed)["coef"] == ["2"]
+
+
+def test_patterns_in_arguments_are_not_expanded_on_windows(monkeypatch):
+    seen = {}
+    monkeypatch.setattr("exactfit.cli.app.app", lambda *_, **options: seen.update(options))
+    with pytest.raises(SystemExit):
+        main([])
+    assert seen["windows_expand_args"] is False
 
 
 def settings():

@@ -38,7 +38,7 @@ def _run(arguments: Sequence[str] | None) -> None:
 
     report.prepare_output()
     try:
-        app(arguments, prog_name="exactfit")
+        app(arguments, prog_name="exactfit", windows_expand_args=False)
     except InputError as error:
         report.complain(report.CommandDialect().say(*error.pieces))
     except ImportError as error:

@@ -1,8 +1,10 @@
 """Writing results to standard output and complaints to standard error."""
 
 import io
+import os
 import sys
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from exactfit.dialect import Dialect
 
@@ -33,10 +35,28 @@ class CommandDialect(Dialect):
         return f"column {index + 1}"
 
 
+class _Notes(io.FileIO):
+    """Standard error, which may be closed or full: a lost note is no reason to lose the result."""
+
+    def write(self, content: Any) -> int:
+        try:
+            return super().write(content)
+        except OSError:
+            return len(content)
+
+
 def prepare_output() -> None:
     """Write each line at once, and survive a Greek name where the output is not Unicode."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
+    stream = sys.stderr
+    if stream is None:  # `print` would take that for standard output
+        sys.stderr = open(os.devnull, "w", errors="backslashreplace")  # noqa: SIM115
+    elif sys.__stderr__ == stream and not stream.isatty():
+        notes = _Notes(stream.fileno(), "w", closefd=False)
+        sys.stderr = io.TextIOWrapper(
+            notes, stream.encoding, "backslashreplace", write_through=True
+        )
 
 
 def complain(message: str) -> None:
