@@ -49,10 +49,10 @@ def prepare_output() -> None:
     """Write each line at once, and survive a Greek name where the output is not Unicode."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
-    stream = sys.stderr
+    stream: Any = sys.stderr
     if stream is None:  # `print` would take that for standard output
         sys.stderr = open(os.devnull, "w", errors="backslashreplace")  # noqa: SIM115
-    elif sys.__stderr__ == stream and not stream.isatty():
+    elif not stream.isatty() and sys.stderr is sys.__stderr__:
         notes = _Notes(stream.fileno(), "w", closefd=False)
         sys.stderr = io.TextIOWrapper(
             notes, stream.encoding, "backslashreplace", write_through=True

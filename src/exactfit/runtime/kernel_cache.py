@@ -95,7 +95,7 @@ class KernelCache(FunctionCache):
 
 
 class _Files:
-    """A file for each processor and Numba. It starts with a digest of the stamp and of its content."""
+    """A file for each processor and Numba. It starts with a digest of stamp and content."""
 
     def __init__(self, base: Path, stamp: bytes) -> None:
         self._base, self._stamp = base, stamp
