@@ -104,7 +104,7 @@ def _widened_singles(
 ) -> NDArray[np.intp]:
     """Those of the `columns` that hold float32 values, and not just round ones such as 2.25."""
     patterns = values.view(np.int64)
-    if (patterns[0] & _BEYOND_SINGLE).all():
+    if np.count_nonzero(patterns[0] & _BEYOND_SINGLE) == values.shape[1]:
         return columns[:0]
     for rows in slice(HEAD), slice(None):
         used = np.bitwise_or.reduce(patterns[rows, columns], axis=0)

@@ -32,11 +32,10 @@ from exactfit.numbers.precision import (
     SURE_BITS,
     ColumnDigits,
     Precision,
-    has_short_repr,
     judge_decimals,
 )
 from exactfit.numbers.scalars import DOUBLE_BITS, SINGLE_BITS, parse_integer, power_of_ten
-from exactfit.numbers.shortest import short_columns
+from exactfit.numbers.shortest import are_short, short_columns
 
 Place: TypeAlias = Callable[[int, int], str]  # the words for a row and a column
 
@@ -155,7 +154,7 @@ def with_short_doubles(columns: list[ColumnDigits], values: Floats) -> list[Colu
         and (column.digits in DOUBLE_DIGITS or 0 < column.bits <= DOUBLE_BITS)
         and not column.whole
         and max(column.top, -column.bottom) < _FLOAT_EXPONENT
-        and has_short_repr(values[:FEW_ROWS, index].tolist())
+        and are_short(values[:FEW_ROWS, index].tolist())
     ]
     for index, short in short_columns(values, np.array(doubles), True).items() if doubles else ():
         if not ROUND_BITS < columns[index].bits <= SINGLE_BITS:

@@ -16,6 +16,7 @@ HEAD = 8  # rows; one random float in 14 prints short, so these dismiss a column
 _MISSING_IN_COLUMN = 6
 _MISSING_IN_TABLE = 3
 
+_NARROW, _GLANCE = 16, 3  # columns and rows that Python looks over sooner than NumPy
 _REACH = 308
 _TENS = np.array([float(f"1e{k}") for k in (*range(_REACH + 1), *range(-_REACH, 0))])
 _SLACK = np.where(np.arange(len(_TENS)) <= 22, 0, 2.0**-51)  # only these powers are doubles
@@ -48,6 +49,14 @@ def _prints_in(array: NDArray[Any], digits: Any, finest: Any = None) -> NDArray[
     return np.abs(nearest - values) <= _SLACK[places] * np.abs(values)
 
 
+def are_short(doubles: list[float]) -> bool:
+    """Whether 15 digits tell each of a few doubles."""
+    for value in doubles:  # noqa: SIM110  (a generator takes twice as long)
+        if float(f"{value:.15g}") != value:
+            return False
+    return True
+
+
 def short_columns(
     array: NDArray[Any], columns: NDArray[np.intp], beside_long: bool = False
 ) -> dict[int, ColumnDigits]:
@@ -58,6 +67,9 @@ def short_columns(
     ([0], 3, -2)
     """
     most = _DIGITS[array.itemsize]
+    is_narrow = array.itemsize == 8 and array.shape[1] <= _NARROW
+    if is_narrow and not any(map(are_short, array[:_GLANCE].T.tolist())):
+        return {}
     head = array[:HEAD] if len(columns) == array.shape[1] else array[:HEAD, columns]
     if is_alone := not beside_long and has_short_repr(head.flat, most):
         kept = columns
@@ -91,8 +103,8 @@ def _measured(array: NDArray[Any], columns: NDArray[np.intp], most: int) -> dict
         if len(array) > HEAD:
             fits = _prints_in(block, lengths[0], -lengths[1]) | ~is_short
             if not fits.all():
-                are_short, more = _lengths(block[~fits.all(axis=1)], most)
-                is_short, lengths = is_short & are_short, np.maximum(lengths, more)
+                stay_short, more = _lengths(block[~fits.all(axis=1)], most)
+                is_short, lengths = is_short & stay_short, np.maximum(lengths, more)
         if not is_short.any():
             return {}
     is_short &= (least > _TINY) & (largest > 0)
