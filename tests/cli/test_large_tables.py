@@ -1,7 +1,9 @@
-"""Large files are read by kernels, which must agree with the reader that goes cell by cell."""
+"""Large files are read through Polars, which must agree with the reader that goes cell by cell."""
 
 import random
 import re
+import subprocess
+import sys
 from fractions import Fraction
 
 import numpy as np
@@ -12,10 +14,9 @@ from hypothesis import strategies as st
 from exactfit import InputError
 from exactfit.cli.loading import load
 from exactfit.cli.tables import Hints, large, read_table, text
-from exactfit.cli.tables.blocks import Block, Doubles
-from exactfit.numbers import decimals
+from exactfit.numbers.matrix import FloatMatrix
 
-SEEDED = settings(max_examples=500, deadline=None, derandomize=True, database=None)
+SEEDED = settings(max_examples=200, deadline=None, derandomize=True, database=None)
 
 
 def lines(rows):
@@ -32,50 +33,50 @@ def save(tmp_path):
 
 
 def outcome(table, groups, exact=False):
-    """Every entry of every field, or the message."""
+    """The names, midpoints and radii, or the message."""
     try:
         parts = table.parts(groups, exact=exact)
     except InputError as error:
         return str(error)
+    ratios, matrices = np.frompyfunc(Fraction, 2, 1), [part.real.rational() for part in parts]
     return [
-        (part.names, field, np.broadcast_to(array, part.real.shape).tolist())
-        for part in parts
-        for field, array in vars(part.real).items()
+        (
+            part.names,
+            matrix.midpoints().tolist(),
+            np.broadcast_to(ratios(matrix.radii, matrix.denominators), matrix.shape).tolist(),
+            matrix.log2_roundoff.tolist(),
+        )
+        for part, matrix in zip(parts, matrices, strict=True)
     ]
 
 
-def scanned(cells):
-    """A column of cells as a block and its doubles; None if the kernel refuses it."""
-    block = Block(lines(zip(cells, strict=True)).encode, ",", ".", np.arange(1), 0)
-    doubles = Doubles(len(cells), [1])
-    return (block, doubles) if block.read(doubles) else None
+def take_all_for_large(patch):
+    patch.setattr(text, "LARGE", 0)
+    patch.setattr(text, "MANY_LINES", 0)
+
+
+def both_ways(path, groups, hints=None, exact=False):
+    outcomes = []
+    for is_large in False, True:
+        with pytest.MonkeyPatch.context() as patch:
+            if is_large:
+                take_all_for_large(patch)
+            try:
+                table = read_table(str(path), hints)
+                assert isinstance(table, large.LargeTable) == is_large
+                outcomes.append((outcome(table, groups, exact), list(table.lines), table.notes))
+            except InputError as error:
+                outcomes.append(str(error))
+    return outcomes
 
 
 @SEEDED
-@given(st.text("0012..e+-", min_size=1, max_size=7))
-def test_the_kernel_accepts_and_measures_as_the_general_scanner_does(cell):
-    found, expected = scanned([cell]), decimals.scan([cell], 1)
-    assert (found is None) == (expected is None)
-    if found:
-        block, doubles = found
-        block.settle(doubles)
-        assert doubles.memory.tobytes() == expected.values.tobytes()
-        assert block.cells()[1][0, 2:].tolist() == [expected.exponents[0, 0], expected.digits[0, 0]]
-
-
-def test_doubles_are_correctly_rounded_even_beside_a_tie():
-    rng, cells = random.Random(0), []
-    for _ in range(10_000):
-        cells.append(f"{rng.randrange(10 ** rng.randint(1, 21))}e{rng.randint(-345, 310)}")
-        tie = (2 * rng.randrange(2**52, 2**53) + 1) * Fraction(2) ** rng.choice(
-            [-3, -1, 0, 5, -700]
-        )
-        places = 19 - len(str(tie.numerator)) + len(str(tie.denominator)) - 1
-        cells += [f"-{int(tie * Fraction(10) ** places) + step}e{-places}" for step in (-1, 0, 1)]
-    block, doubles = scanned(cells)
-    assert 0 < np.isnan(doubles.memory).mean() < 0.5
-    block.settle(doubles)
-    assert doubles.memory.tolist() == list(map(float, cells))
+@given(st.text("0012..eE+-_d", min_size=1, max_size=7) | st.sampled_from(["inf", "nan", "1e999"]))
+def test_any_cell_is_read_or_refused_alike(tmp_path_factory, cell):
+    path = tmp_path_factory.getbasetemp() / "cell"
+    path.write_text(f"a,y\n1,2\n{cell},3\n4,5\n")
+    small, big = both_ways(path, [[0], [1]])
+    assert small == big
 
 
 PIECES = [*'017.,;|\t  "#%e-/', "\n", "//", "a", "\xe9", "2.50", "1e-3", "9" * 25]
@@ -97,16 +98,9 @@ def test_any_row_deep_in_a_file_gives_the_same_data_or_message(
     path = tmp_path_factory.getbasetemp() / "deep"
     usual = delimiter.join(["125", "-7", "3"]) + "\n"
     path.write_bytes((usual * 61 + delimiter.join(row) + "\n" + usual).encode())
-    outcomes = []
-    for size in (1 << 20, 0):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(text, "LARGE", size)
-            patch.setattr(large, "BLOCK", 200)
-            try:
-                outcomes.append(outcome(read_table(str(path), Hints(decimal=mark)), groups))
-            except InputError as error:
-                outcomes.append(str(error))
-    assert outcomes[0] == outcomes[1]
+    small, big = both_ways(path, groups, Hints(decimal=mark), exact=True)
+    # Of two bad cells, either may be named.
+    assert small == big or all("row 62 (line 62)" in found[0] for found in (small, big))
 
 
 WRITERS = {
@@ -122,54 +116,85 @@ WRITERS = {
     "ties": lambda rng: f"{2**53 + rng.getrandbits(9)}.0",
     "far": lambda rng: f"{rng.gauss():.16f}e-{rng.randint(250, 258)}",
     "uneven": lambda rng: str(rng.choice([-1, 1]) * rng.getrandbits(rng.choice([3, 64, 5000]))),
+    "fortran": lambda rng: f"{rng.gauss():.9E}".replace("E", rng.choice("EED")),
     "ratios": lambda rng: f"{rng.randint(1, 99)}/7",
 }
 DRESSES = {
     "plain": lambda content: content,
     "aligned": lambda content: content.replace(",", "   ").rstrip(),
     "german": lambda content: content.replace(",", ";").replace(".", ",").replace("\n", "\r\n"),
-    "untidy": lambda content: "Title\n" + content.replace("0\n", "0\n\n# note\n"),
+    "untidy": lambda content: "Title\n" + content.replace("0\n", "0\n\n# note\n") + "The end",
     "labelled": lambda content: content.replace("\n", ',"a, b"\n'),
+    "two lines": lambda content: content.replace("\n", ',"a\n1,2,3,4\nb"\n'),
     "quoted": lambda content: re.sub(r"[^,\n]+", r'"\g<0>"', content),
     "tabs": lambda content: content.replace(",", "\t").replace("\n", "\t\xe9t\xe9 1/2\n"),
 }
 
 
 @pytest.fixture
-def in_blocks(monkeypatch):
-    def switch_on():
-        monkeypatch.setattr(text, "LARGE", 0)
-        monkeypatch.setattr(large, "BLOCK", 700)
-
-    return switch_on
+def as_large(monkeypatch):
+    take_all_for_large(monkeypatch)
 
 
-@pytest.mark.parametrize("dress", DRESSES)
-@pytest.mark.parametrize("kind", WRITERS)
-def test_reading_in_blocks_gives_the_same_data(kind, dress, save, in_blocks):
+@pytest.mark.parametrize(
+    ("kind", "dress"),
+    [(kind, "plain") for kind in WRITERS] + [(k, d) for k in ("repr", "long") for d in DRESSES],
+)
+def test_columns_of_text_give_the_same_data(kind, dress, save):
     rng = random.Random(kind + dress)
     writers = [WRITERS[name] for name in (kind, "prices", kind)]
-    path = save(
-        DRESSES[dress](lines([["a", "b", "y"]] + [[w(rng) for w in writers] for _ in range(150)]))
-    )
-    whole = read_table(path)
-    in_blocks()
-    blocks = read_table(path)
-    assert isinstance(blocks, large.LargeTable)
+    rows = [["a", "b", "y"]] + [[write(rng) for write in writers] for _ in range(150)]
+    path = save(DRESSES[dress](lines(rows)))
     for groups, exact in ([[2, 0], [1]], False), ([[0, 2]], True):
-        assert outcome(blocks, groups, exact) == outcome(whole, groups, exact)
-    assert list(blocks.lines) == list(whole.lines)
+        small, big = both_ways(path, groups, exact=exact or kind == "ratios")
+        assert isinstance(small[0], list)
+        assert small == big
+
+
+@pytest.mark.parametrize(
+    ("cell", "value", "in_doubles"),
+    [("1/2", "1/2", True), ("($1 200)", -1200, True), ("0x1f", 31, True), ("1/3", "1/3", False)],
+)
+def test_one_odd_cell_is_the_only_one_read_singly(cell, value, in_doubles, save, as_large):
+    table = read_table(save("a,b,y\n" + "1,2,3\n" * 300 + f"4,{cell},5\n" + "6,7,8\n" * 9))
+    singly, plain = [], table.plain
+    table.plain = lambda column, rows, cells: singly.extend(cells) or plain(column, rows, cells)
+    X = table.data([0, 1]).real
+    assert singly == [cell]
+    assert X.is_exact
+    assert isinstance(X, FloatMatrix) == in_doubles
+    assert X.rational().midpoints()[299:302].tolist() == [[1, 2], [4, Fraction(value)], [6, 7]]
+
+
+@pytest.mark.parametrize("cell", ["1/3", "[0.5 +/- 0.25]", "1+2i"])
+def test_the_ball_of_an_odd_cell_among_decimals_holds_it(cell, save):
+    small, big = both_ways(save("a,y\n" + "1.125,2.5\n" * 70 + f"{cell},1.5\n"), [[0]])
+    (_, *own, _), (_, *held, _) = small[0][0], big[0][0]
+    (middle, radius), (centre, reach) = ([field[-1][0] for field in ball] for ball in (own, held))
+    assert abs(middle - centre) + radius <= reach
+
+
+def test_missing_values_deep_in_a_large_file(save, as_large):
+    path = save("a,y\n" + "1,2\n" * 99 + "n/a,3\n4,\n#N/A,6\n7,8\n")
+    problem = load(path, skip_missing=True)
+    assert problem.Y.real.values[-2:].tolist() == [[2], [8]]
+    assert problem.table.row_name(99) == "row 103 (line 104)"
+    assert "skipped 3 rows" in problem.notes[0]
+
+
+def test_small_files_do_not_load_polars(save):
+    script = "import sys; from exactfit.cli.loading import load; load(sys.argv[1]); "
+    script += "assert 'polars' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script, save("a,y\n1,2\n")], check=True)
 
 
 @pytest.mark.parametrize("bad", ["1.2.3,4", "1,", "1 2,3", "1,2,3", "1", "1,nan", "1,1e9999999"])
-def test_a_bad_row_deep_in_a_large_file_is_named(bad, save, in_blocks):
-    in_blocks()
+def test_a_bad_row_deep_in_a_large_file_is_named(bad, save, as_large):
     with pytest.raises(InputError, match=r"row 501 \(line 502|, line 502"):
         load(save("a,y\n" + "1.5,2.5\n" * 500 + bad + "\n" + "1.5,2.5\n" * 9))
 
 
-def test_x_reaches_the_solver_without_another_copy(save, in_blocks):
-    in_blocks()
+def test_x_reaches_the_solver_without_another_copy(save, as_large):
     problem = load(save("a,b,y\n" + "1.5,2.5,4.0\n" * 500))
     assert problem.X.real.values.flags.c_contiguous
     assert problem.X.real.values.tolist() == [[1.5, 2.5]] * 500

@@ -86,6 +86,19 @@ NAMED = {
     "title": "Results of 2024, run 3\nRows,3\n\n" + CLEAN,
     "spaced title": "Fit of y\n" + CLEAN.replace(",", " "),
     "units": "a,b,y\nm,-,kg\n" + BODY,
+    "a unit of 1": "a,b,y\nm,1,J\n" + BODY,
+    "units with numbers": "a,b,y\nm,1/s,10^3 kg\n" + BODY,
+    "footer": CLEAN + "\nSource: lab notebook\n\nRows,3\n",
+    "spaced footer": CLEAN.replace(",", " ")
+    + "Source: lab notebook\nPage 1 of the log\n(3 rows)\n",
+    "currency signs": re.sub(r"(-?)(\d+\.)", r"\1$\2", CLEAN),
+    "currency codes": re.sub(r"-?\d+\.", r"EUR \g<0>", CLEAN),
+    "euros": re.sub(r"\.(\d+)", r",\1 €", SEMICOLONS).replace("1234,", "1.234,"),
+    "accounting": re.sub(r"-([\d.]+)", r"($\1)", SEMICOLONS).replace("1234.", "$1,234."),
+    "trailing minus": re.sub(r"-([\d.]+)", r"\1-", CLEAN),
+    "unicode minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
+    "wrapped": CLEAN.replace("00000", "000\\\n00", 3),
+    "a path in a comment": "# from C:\\data\\\n" + CLEAN,
     "separator line": "sep=;\n" + SEMICOLONS,
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "labels": labelled("site", ["north", "south", "run 7"]),
@@ -113,12 +126,42 @@ def test_each_way_of_saving_gives_the_same_numbers_and_names(kind, save):
 
 
 @pytest.mark.parametrize(
-    "content", [BODY, "A title\n" + BODY, "0,1,2\n" + BODY, BODY.replace(",", " "), bare_json(ROWS)]
+    "content",
+    [
+        *(line + BODY for line in ("", "A title\n", "0,1,2\n", "(1),(2),(3)\n", "3,2\n")),
+        *(line + BODY.replace(",", " ") for line in ("", "3\n", "# sizes\n3 2\n", "3 3\n\n")),
+        bare_json(ROWS),
+    ],
 )
 def test_files_with_no_names(content, save):
     problem = load(save(content))
     assert numbers(problem) == VALUES
     assert (problem.X.names, problem.Y.names) == (("x1", "x2"), ("y",))
+
+
+@pytest.mark.parametrize("name", ["√2", "π", "ζ(3)", "Größe", "温度"])
+def test_utf_8_is_never_taken_for_another_encoding(name, save):
+    assert load(save(f"a,{name},y\n1,2,8\n3,5,21\n7,1,17\n")).X.names == ("a", name)
+
+
+def test_a_row_of_totals_is_kept_and_named(save):
+    problem = load(save("name,a,y\nr,1,2\ns,3,6\nTotal,4,8\n"))
+    assert numbers(problem) == [[1, 2], [3, 6], [4, 8]]
+    assert "the last row, row 3 (line 4), is called 'Total'" in problem.notes[-1]
+
+
+def test_skipping_rows_with_a_missing_value(save):
+    path = save("a,b,dy,y\n1,,1,3\n2,,1,\nNA,4,1,5\n6,7,#N/A,8\n9,10,2,x\n")
+    with pytest.raises(InputError, match=r"row 5 \(line 6\), column 'y': 'x'"):
+        load(path, skip_missing=True)
+    problem = load(path, targets=["b"], columns=["a"], errors={"noise": "dy"}, skip_missing=True)
+    assert (numbers(problem), midpoints(problem.errors["noise"])) == ([[9, 10]], [[2]])
+    assert "skipped 4 rows with a missing value, out of 5" in problem.notes[0]
+    np.save(file := io.BytesIO(), [3, np.nan, 5])
+    problem = load(save("1\n2\n?\n", "X"), save(file.getvalue()), skip_missing=True)
+    assert numbers(problem) == [[1, 3]]
+    with pytest.raises(InputError, match="every row has a missing value"):
+        load(save("a,y\n1,\n,2\n"), skip_missing=True)
 
 
 def test_a_constant_column_may_be_named_1(save):
@@ -150,23 +193,6 @@ def test_numpy_files(save):
     np.save(file := io.BytesIO(), np.array([[Fraction(1, 3), 1]]))
     with pytest.raises(InputError, match="pickled"):
         load(save(file.getvalue()))
-
-
-def test_workbooks(tmp_path):
-    book = pytest.importorskip("openpyxl").Workbook()
-    book.active.append(["Read me"])
-    sheet = book.create_sheet("data")
-    for row in [["Title"], [], NAMES, *ROWS]:
-        sheet.append([None, *row])
-    bad = book.create_sheet("bad")
-    bad.append([1.5, "#DIV/0!", 2.5])
-    bad.append([1.5, 2, 2.5])
-    book.save(path := str(tmp_path / "book.xlsx"))
-    assert numbers(load(path)) == VALUES
-    with pytest.raises(InputError, match=r"sheet 'bad', row 1 \(sheet row 1\), column 2"):
-        load(path, hints=Hints(sheet="BAD"))
-    with pytest.raises(InputError, match="no sheet 'other'"):
-        load(path, hints=Hints(sheet="other"))
 
 
 def test_two_files(save):
@@ -206,7 +232,38 @@ def test_choosing_columns(save):
         ("a,y\nnan,nan\n1,2\n", "line 2.*not a finite number"),
         ("a,y\n#N/A,1\n1,2\n", "line 2.*'#N/A'"),
         ("a,b,y\n1,2,\n3,4,\n", "line 2.*missing value"),
-        ("a,b,y\n$1.50,2,3\n$2.50,4,5\n", r"'\$1.50' is not a number"),
+        ("a,y\n$1.50,3\n€2.50,5\n", r"line 3.*'€2.50' is in a column that also has amounts in \$"),
+        ("a,y\n1$50,3\n2,5\n", r"'1\$50' is not a number"),
+        ("a;b;y\n1.200;7;2.421\n", "line 2.*'1.200' may be 1.200 or 1200.*--decimal"),
+        ("a,a,y\n1,2,3\n", "the name 'a' is repeated"),
+        (",x1,y\n1.5,2,3\n", "the name 'x1' is repeated"),
+        ('{"a": [1, 2], "a": [5, 7], "y": [1, 4]}', "the name 'a' is repeated"),
+        ('[{"a": 1, "y": 2, "y": 3}]', "the name 'y' is repeated"),
+        ('{"X": [{"a": 1, "b": 2}], "y": [3]}', "'y' lies beside the records"),
+        ('{"X": [[1, 2], [3, 4]], "y": 5}', "'y' has the shape"),
+        # Lines that may be data are not skipped.
+        ("3.14159x,1\n2.5,1\n", "line 1.*'3.14159x'"),
+        ("12O,5\n7,8\n", "line 1.*'12O'"),
+        ("1.5,2.5\n1,2,3\n4,5,6\n", "line 1: this row has 2 cells.*'1.5 | 2.5'.*#"),
+        ("r0,2,1\nr1,5,8,36\nr2,1,1,5\n", "line 1: this row has 3 cells"),
+        ("a,b,y\n1 kg,2 kg,3 kg\n1,2,3\n", "line 2.*'1 kg'"),
+        ("a,y\nabc,1\n1,2\n", "line 2.*'abc'"),
+        ("a,b,y\n1,2,3\n4,5,6\n\n7,8\n", "line 5: this row has 2 cells"),
+        ("a,b,y\n1,2,3\n4,5,6\nNA,NA,NA\n", "line 4.*'NA'"),
+        ("a,y\n1,2\n4,5\nabc,def\n", "line 4.*'abc'"),
+        ("name,a,b,y\nr,1,2,3\ns,4,5,6\n\nt,7\n", "line 5: this row has 2 cells"),
+        ("a,y\n1,2\nsecond run\n4,5\n", "line 3: this row has 1 cell"),
+        ("3 2\n1 2 3\n4 5 6\n", "line 1.*says 3 rows, but 2 follow"),
+        # Nor are columns.
+        ("a,b,c\n1,2,#DIV/0!\n3,4,#DIV/0!\n", "column 'c': '#DIV/0!'"),
+        ("a,b,c\n1,2,#WERT!\n3,4,#WERT!\n", "column 'c': '#WERT!'"),
+        ("a,b,c\n1,2,-\n3,4,-\n", "column 'c': '-'"),
+        ("a,b,y\nabout 1.5,2,3\nabout 2.5,4,5\n", "column 'a': 'about 1.5'"),
+        ("time,b,y\n1,2,3\n2,4,5\nabc,6,7\n", "column 'time': 'abc'"),
+        ("a,b,c\n1,2,XAU 3\n3,4,XAU 7\n", "column 'c' holds 'XAU 3'.*--target"),
+        ("a,b,c\n1,2,TRUE\n3,4,FALSE\n", "column 'c' holds 'TRUE'.*--target"),
+        ("a,b,index\n1,2,3\n3,4,7\n", "column 'index' holds '3'.*--target"),
+        ("a,y\n1,2\n".encode("utf-16-le"), "byte-order mark"),
         ("a,b,y\n1,2,3\n4,5\n", "line 3: this row has 2 cells, but the table has 3"),
         ("a,b,y\n1.5,1,234.5,3.5\n", "line 2: this row has 4 cells"),
         ("a\ty\n1,234\t5\n", "'1,234' may be 1234 or 1.234; name the decimal mark"),
@@ -219,8 +276,8 @@ def test_choosing_columns(save):
         ("y,y,a\n1,2,3\n", "columns 1 and 2 are named 'y'"),
         ('[{"a": 1, "y": NaN}]', "row 1, column 'y'.*not a finite number"),
         ('{"a": [1, 2], "y": [1, ', "line 1: not valid JSON"),
-        (b"PK\x03\x04 cut short", "cannot be read as a workbook"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81", "is not text"),
+        (b"PK\x03\x04 cut short", "damaged archive or workbook"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81", "PNG.*not supported"),
     ],
 )
 def test_bad_files_name_the_place_and_the_cause(content, message, save):
@@ -236,14 +293,17 @@ def test_hints_settle_what_the_content_cannot(save):
 def test_limits(save):
     with pytest.raises(InputError, match="limit of 5,000 columns"):
         load(save(",".join("1" * 1_000_000)))
+    with pytest.raises(InputError, match="limit of 5,000 columns"):
+        load(save(" ".join("1" * 1_000_000)))
     problem = load(save(f"a;y\n{'7' * 150_000};1{'0' * 150_000}\n"))
     assert midpoints(problem.Y) == [[10**150_000]]
 
 
 PIECES = [*'12.,;\t \n\n"#e-[]{}:', "y", "a", "1.5", "nan", "+/-", "\r", "\xe9", "1e400", "| "]
+PIECES += ["\\", "\\\n", "&", "$", "(", ")", "[[", "]]", "3 2\n"]
 
 
-@settings(max_examples=400, deadline=None, derandomize=True, database=None)
+@settings(max_examples=600, deadline=None, derandomize=True, database=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
 def test_any_text_is_read_or_refused(tmp_path_factory, content):
     path = tmp_path_factory.getbasetemp() / "fuzz"

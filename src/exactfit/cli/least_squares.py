@@ -40,6 +40,7 @@ def command(
     header: options.Header = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
+    skip_missing: options.SkipMissing = False,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
 ) -> None:
@@ -55,6 +56,8 @@ def command(
 
     if sigma is not None and cov is not None:
         raise InputError("--sigma and --cov exclude each other")
+    if skip_missing and cov is not None:
+        raise InputError("--skip-missing and --cov exclude each other")
     problem = loading.load(
         file,
         target_file,
@@ -64,6 +67,7 @@ def command(
         errors={"sigma": sigma},
         exact=True,
         hints=Hints(header, decimal, sheet),
+        skip_missing=skip_missing,
     )
     for note in () if quiet else problem.notes:
         report.complain(note)

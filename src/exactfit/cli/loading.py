@@ -4,8 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from exactfit.cli.tables import Hints, Table, read_table
-from exactfit.cli.tables.selection import listing, named, number_columns, select
+from exactfit.cli.tables.selection import (
+    check_no_target_among,
+    listing,
+    named,
+    number_columns,
+    select,
+)
 from exactfit.errors import InputError
 from exactfit.numbers.convert import is_number, may_be_round
 from exactfit.numbers.matrix import Data
@@ -40,6 +48,7 @@ def load(
     errors: dict[str, str | None] | None = None,
     exact: bool = False,
     hints: Hints | None = None,
+    skip_missing: bool = False,
 ) -> Regression:
     """Read X from `path`, and the targets from there too or from `target_path`."""
     if path == target_path == "-":
@@ -56,6 +65,7 @@ def load(
         return chosen
 
     read_errors: dict[str, Data | str] = {}
+    error_columns: dict[str, tuple[Table, list[int]]] = {}
     for option, value in (errors or {}).items():
         if value is not None and is_number(value):
             read_errors[option] = value
@@ -67,7 +77,7 @@ def load(
                     f" {listing(right.names)}"
                 )
             chosen = claim(table, select(table.names, [value], table.source))
-            read_errors[option] = table.data(chosen, exact=True)
+            error_columns[option] = table, chosen
     claim(left, select(left.names, exclude or (), left.source))
     listed = select(left.names, columns or (), left.source)
     if targets:
@@ -82,12 +92,36 @@ def load(
             f"{left.source} has no column of numbers for X besides the target; its columns are"
             f" {listing(left.names)}"
         )
+    heights = len(left.columns[0]), len(right.columns[0])
+    if heights[0] != heights[1]:
+        raise InputError(
+            f"{left.source} has {heights[0]} rows, but {right.source} has {heights[1]}"
+        )
 
+    if skip_missing:
+        drop_incomplete_rows([(left, xs), (right, ys), *error_columns.values()])
+    for option, (table, chosen) in error_columns.items():
+        read_errors[option] = table.data(chosen, exact=True)
     X, Y = _read(left, xs, right, ys, exact)
     y_names = [right.header[y] or f"y{count}" for count, y in enumerate(ys, 1)]
     Y = replace(Y, names=(right.header[ys[0]] or "y",) if len(ys) == 1 else tuple(y_names))
     notes = dict.fromkeys(note for table in reversed(tables) for note in table.notes)
     return Regression(X, Y, read_errors, right, list(notes))
+
+
+def drop_incomplete_rows(used: Sequence[tuple[Table, list[int]]]) -> None:
+    """Take the rows that lack a value in any column used out of all the tables, with a note."""
+    gaps = np.any([table.missing(column) for table, columns in used for column in columns], axis=0)
+    first, count = used[0][0], int(gaps.sum())
+    if count == len(gaps):
+        raise InputError(f"{first.source}: every row has a missing value")
+    if count:
+        first.notes.append(
+            f"{first.source}: skipped {count:,} row{'s' * (count > 1)} with a missing value, out"
+            f" of {len(gaps):,}; the first is {first.row_name(int(gaps.argmax()))}"
+        )
+        for table in {id(table): table for table, _ in used}.values():
+            table.keep(np.flatnonzero(~gaps))
 
 
 def bounds_of(sides: tuple[str, str] | None) -> tuple[Any, Any] | None:
@@ -114,6 +148,7 @@ def _default_targets(table: Table, free: list[int], listed: list[int], alone: bo
     numeric = number_columns(table, free)
     if not numeric:
         raise InputError(f"{table.source} has no column of numbers for the target")
+    check_no_target_among(table, [c for c in free if c > numeric[-1] and c not in listed])
     return numeric if alone else ([c for c in numeric if c not in listed] or numeric)[-1:]
 
 
@@ -142,8 +177,4 @@ def _read(
     X = left.data(xs, exact=exact, like=Y)
     if may_be_round(Y):
         Y = right.data(ys, exact=exact, like=X)
-    if X.real.shape[0] != Y.real.shape[0]:
-        raise InputError(
-            f"{left.source} has {X.real.shape[0]} rows, but {right.source} has {Y.real.shape[0]}"
-        )
     return X, Y

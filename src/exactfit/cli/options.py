@@ -8,8 +8,8 @@ File = Annotated[
     str,
     Argument(
         metavar="FILE",
-        help="A table with one row per sample: CSV, TSV, aligned text, JSON, npy, npz or xlsx. "
-        "- is standard input.",
+        help="A table with one row per sample: CSV, TSV, aligned text, a printed list or matrix, "
+        "LaTeX, JSON, npy, npz, mat, Parquet or xlsx; gzipped or not. - is standard input.",
     ),
 ]
 TargetFile = Annotated[
@@ -58,6 +58,9 @@ Decimal = Annotated[
     str | None, Option(metavar="MARK", help="The decimal mark: '.' or ','. Default: detect.")
 ]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
+SkipMissing = Annotated[
+    bool, Option("--skip-missing", help="Leave out rows with a missing value, and say how many.")
+]
 Exact = Annotated[bool, Option("--exact", help="The numbers are exact as written.")]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 Latex = Annotated[bool, Option("--latex", help="Print the formula in LaTeX.")]

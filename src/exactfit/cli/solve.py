@@ -48,6 +48,7 @@ def command(
     header: options.Header = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
+    skip_missing: options.SkipMissing = False,
     as_json: options.Json = False,
     latex: options.Latex = False,
     sympy: options.Sympy = False,
@@ -75,6 +76,7 @@ def command(
         errors={"noise": noise, "sigma": sigma},
         exact=exact,
         hints=Hints(header, decimal, sheet),
+        skip_missing=skip_missing,
     )
     for note in () if quiet else problem.notes:
         report.complain(note)

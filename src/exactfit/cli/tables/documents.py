@@ -7,30 +7,41 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from exactfit.cli.tables.layout import build_table, find_layout
-from exactfit.cli.tables.numpy_files import from_arrays
-from exactfit.cli.tables.table import Hints, Row, Table
+from exactfit.cli.tables.arrays import from_arrays
+from exactfit.cli.tables.layout import build_table
+from exactfit.cli.tables.marks import is_readable, with_sure_point
+from exactfit.cli.tables.table import Hints, Row, Table, distinct
 from exactfit.errors import InputError
 from exactfit.numbers import limits
 
-_GAP = r"(?:\s++|(?://|```).*+)*+"  # a comment or a code fence may surround the JSON
-_START = re.compile(_GAP + r"""(?:\{\s*+["'}/]|\[\s*+(?:[\[{"\]/]|[-+.\deE]++\s*+[,\]]))""")
-_SPACE = re.compile(_GAP)
-_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
+_SPACE = re.compile(r"\s*(?:(?://|```).*(?:\n\s*|\Z))*")  # comments and code fences too
+_START = re.compile(r"""\{\s*["'}/]|\[\s*(?:[\[{"\]/]|[-+.\deE]+\s*[,\]])""")
+_KEY = re.compile(r"""["']\s*:""")
 
 
-def recognises(text: str) -> bool:
-    return bool(_START.match(text))
+def read(text: str, source: str, hints: Hints) -> Table | None:
+    def as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(members := dict(pairs)) < len(pairs):
+            distinct((name for name, _ in pairs), source)
+        return members
 
+    def after_space(position: int) -> int:
+        return _SPACE.match(text, position).end()  # type: ignore[union-attr]
 
-def read(text: str, source: str, hints: Hints) -> Table:
-    documents, position = [], 0
+    if not _START.match(text, position := after_space(0)):
+        return None
+    decoder = json.JSONDecoder(
+        parse_float=with_sure_point, parse_int=str, parse_constant=str, object_pairs_hook=as_object
+    )
+    documents = []
     try:
-        while (position := _SPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
-            document, position = _DECODER.raw_decode(text, position)
+        while (position := after_space(position)) < len(text):
+            document, position = decoder.raw_decode(text, position)
             documents.append(document)
         return _table(documents[0] if len(documents) == 1 else documents, source, hints)
     except json.JSONDecodeError as error:
+        if not _KEY.search(text):
+            return None  # a list in some other notation
         raise InputError(f"{source}, line {error.lineno}: not valid JSON: {error.msg}") from None
     except RecursionError:
         raise InputError(f"{source} is nested too deeply to be a table") from None
@@ -49,14 +60,17 @@ def _table(document: Any, source: str, hints: Hints) -> Table:
         for number, item in enumerate(document, 1)
         if item != []
     ]
-    layout = find_layout(rows, source, hints.header)
-    return build_table(rows, layout, source, hints, "item", semicolons=False)
+    return build_table(rows, source, hints, "item")
 
 
 def _from_object(document: dict[str, Any], source: str, hints: Hints) -> Table:
     values = list(document.values())
     records = [item for item in values if item and isinstance(item, list) and type(item[0]) is dict]
     if len(records) == 1:
+        for name, value in document.items():
+            is_column = isinstance(value, list) and len(value) == len(records[0])
+            if is_column and value is not records[0] and is_readable(_text(value[0])):
+                raise InputError(f"{source}: {name!r} lies beside the records; move it into them")
         return _table(records[0], source, hints)
     if values and all(isinstance(value, dict) for value in values):
         if len(values) == 1 and any(isinstance(item, list) for item in values[0].values()):
@@ -69,7 +83,6 @@ def _from_object(document: dict[str, Any], source: str, hints: Hints) -> Table:
     arrays = {
         "" if name in ("data", "rows") else name: _array(value, name, source)
         for name, value in document.items()
-        if not isinstance(value, dict)
     }
     return from_arrays(arrays, source)
 

@@ -1,130 +1,80 @@
-"""Large text tables, read in blocks: the same `Data` as cell by cell, in far less time."""
+"""Large text tables, as Polars' columns of text. Only odd lines and odd cells become objects."""
 
-import os
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import partial
-from itertools import accumulate, chain
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
-from exactfit.cli.tables.blocks import Block, Doubles, join_blocks
-from exactfit.cli.tables.layout import Layout
-from exactfit.cli.tables.splitting import split_rows
-from exactfit.cli.tables.table import Groups, Row, Table
+from exactfit.cli.tables.cells import MISSING
+from exactfit.cli.tables.layout import SAMPLE_ROWS, Layout
+from exactfit.cli.tables.long_columns import LongColumn, join_columns
+from exactfit.cli.tables.splitting import SPACES, WIDE_SPACES, split_rows
+from exactfit.cli.tables.table import Groups, Table
 from exactfit.numbers import limits
 from exactfit.numbers.matrix import Data
-from exactfit.numbers.mixtures import digits_of
 
-BLOCK = 1 << 20  # characters
-_THREADS = 4  # more only wait for the interpreter's lock
+_SAMPLED_CELLS = 20_000
+_THREADS = 4  # each holds a column's worth of scratch
+_WORD = r"(?:[+-]?\.?[0-9]|[A-DF-HJ-Za-df-z])[\w./+-]*"  # no part of 1.35 E-19 or 1 + 2 I
+_GAPS = {SPACES: r"[ \t]+", WIDE_SPACES: r"(?:[ \t]{2,}|\t)"}
 
 
-@dataclass(kw_only=True)
 class LargeTable(Table):
-    """`columns` holds only the first rows, and so does `lines` until numbers have been read."""
-
-    text: str
-    start: int
-    delimiter: str
-    layout: Layout
-
-    def data(self, chosen: Sequence[int], *, exact: bool = False, like: Data | None = None) -> Data:
-        return self.parts([chosen], exact=exact, like=like)[0]
+    def missing(self, column: int) -> NDArray[np.bool_]:
+        return self.columns[column].str.contains(MISSING).to_numpy()
 
     def parts(self, groups: Groups, *, exact: bool = False, like: Data | None = None) -> list[Data]:
-        chosen, spans = list(chain(*groups)), list(self._spans())
-        pool = ThreadPoolExecutor(min(_THREADS, os.cpu_count() or 1))
-        try:
-            starts = list(accumulate(pool.map(self._count_lines, spans), initial=0))
-            # With mostly empty lines, room for a row a line would be out of all proportion.
-            if starts[-1] * len(chosen) <= len(self.text):
-                doubles = Doubles(starts[-1], list(map(len, groups)))
-                if blocks := self._blocks(spans, starts, chosen, doubles, pool):
-                    limits.check_shape(len(self.lines), len(chosen), self.source)
-                    digits, place = digits_of(like.real) if like else 0, self._place(chosen)
-                    matrices = join_blocks(blocks, doubles, exact, digits, place, pool)
-                    return [
-                        Data(matrix, names=self._names_of(group))
-                        for matrix, group in zip(matrices, groups, strict=True)
-                    ]
-        finally:
-            pool.shutdown(cancel_futures=True)
-        table = self._table_of(self._rows(self.text, 1))
-        self.lines = table.lines
-        return table.parts(groups, exact=exact, like=like)
+        chosen = list(chain(*groups))
+        self.names_of(chosen)
+        with ThreadPoolExecutor(min(_THREADS, pl.thread_pool_size())) as pool:
+            scanned = pool.map(lambda column: LongColumn(self, column, exact), chosen)
+            columns = dict(zip(chosen, scanned, strict=True))
+        if any(column.is_complex for column in columns.values()):
+            return super().parts(groups, exact=exact, like=like)
+        matrices = join_columns(columns, groups, self, exact, like)
+        return [Data(m, names=self.names_of(g)) for m, g in zip(matrices, groups, strict=True)]
 
-    def _blocks(
-        self,
-        spans: list[slice],
-        starts: list[int],
-        chosen: list[int],
-        doubles: Doubles,
-        pool: Executor,
-    ) -> list[Block] | None:
-        """None if a cell needs the full grammar, or a quoted one spans two blocks."""
-        slots = np.full(len(self.header), -1)
-        slots[chosen] = range(len(chosen))
-        point = self.marks.decimal if self.marks else "."
 
-        def as_it_stands(span: slice, first: int) -> Block | None:
-            block = Block(partial(self._content, span), self.delimiter, point, slots, first)
-            return block if point != self.delimiter and block.read(doubles) else None
+def read(text: str, layout: Layout, delimiter: str) -> Table:
+    first, width = layout.lines.start, len(layout.header)
+    raw = pl.Series(text.split("\n")[first - 1 : layout.lines.stop - 1])
+    if delimiter in _GAPS:
+        lines, separator = raw.str.strip_chars(" \t"), " "
+        regular = lines.str.contains(f"^{_WORD}(?:{_GAPS[delimiter]}{_WORD})*$")
+        lines = lines.str.replace_all(_GAPS[WIDE_SPACES], separator)
+    else:
+        lines, separator = raw, delimiter
+        regular = ~raw.str.contains(r"^\s*[%!/]|^[^0-9]*$") & ~raw.str.contains("#", literal=True)
+        if '"' in text:
+            quotes = raw.str.count_matches('"', literal=True)
+            cell = f'(?:"[^"{separator}]*"|[^"{separator}]*)'
+            regular &= raw.str.contains(f"^{cell}(?:[{separator}]{cell})*$")
+            regular &= quotes.cum_sum() % 2 == 0  # else inside a cell of several lines
+            lines = raw.str.replace_all('"', "", literal=True)
+    regular &= lines.str.count_matches(separator, literal=True) == width - 1
+    limits.check_shape(int(regular.sum()) or 1, width, layout.source)
 
-        blocks: list[Block] = []
-        lines: list[Any] = []
-        plain = pool.map(as_it_stands, spans, starts)
-        for span, first, block in zip(spans, starts, plain, strict=False):
-            line = self.layout.first_line + first
-            if block:
-                lines.append(np.arange(line, line + block.rows))
-            else:
-                text = self.text[span]
-                if text.count('"') % 2:
-                    return None
-                if not (rows := self._rows(text, line)):
-                    continue
-                if not (block := self._picked_out(rows, chosen, first, doubles)):
-                    # Report a bad cell now, before the whole table is split into objects.
-                    self._table_of(rows, before=sum(map(len, lines))).data(chosen)
-                    return None
-                lines.append([row.line for row in rows])
-            blocks.append(block)
-        self.lines = np.concatenate(lines)  # type: ignore[assignment]
-        return blocks
+    # The other lines go through the general reader, and come back with a separator of their own.
+    rows = layout.fitted(split_rows(_only(raw, ~regular), delimiter, layout.source, first))
+    if mended := {row.line - first: "\0".join(row.cells) for row in rows}:
+        lines = lines.str.replace_all(separator, separator := "\0", literal=True)
+        lines = lines.scatter(list(mended), list(mended.values()))
+        regular = regular.scatter(list(mended), True)
+    cells = lines.filter(regular).str.splitn(separator, width).struct.unnest()
+    is_padded = lines.str.contains(rf"[\s--{separator}]").any()
+    columns = [column.str.strip_chars() if is_padded else column for column in cells]
+    table = layout.table_of(columns, regular.arg_true().to_numpy() + first)
+    step = max(1, len(cells) // max(SAMPLE_ROWS, _SAMPLED_CELLS // width))
+    return LargeTable(**vars(table) | {"delimiter": delimiter, "step": step})
 
-    def _spans(self) -> Iterator[slice]:
-        start = self.start
-        while start < len(self.text):
-            yield slice(start, start := self.text.find("\n", start + BLOCK) + 1 or len(self.text))
 
-    def _content(self, span: slice) -> bytes:
-        text = self.text[span]
-        return (text if text.endswith("\n") else text + "\n").encode()
-
-    def _count_lines(self, span: slice) -> int:
-        return int(np.count_nonzero(np.frombuffer(self._content(span), np.uint8) == ord("\n")))
-
-    def _picked_out(
-        self, rows: list[Row], chosen: list[int], first: int, doubles: Doubles
-    ) -> Block | None:
-        """Take the chosen cells from among comments, empty lines and thousands separators."""
-        cells = (map(row.cells.__getitem__, chosen) for row in rows)
-        text = "".join(
-            "|".join(map(self.marks.plain, c) if self.marks else c) + "\n" for c in cells
-        )
-        if '"' in text or text.count("\n") > len(rows):  # from inside a quoted cell
-            return None
-        block = Block(text.encode, "|", ".", np.arange(len(chosen)), first)
-        return block if block.read(doubles) else None
-
-    def _rows(self, text: str, line: int) -> list[Row]:
-        rows = split_rows(text.split("\n"), self.delimiter, self.source, line)
-        return self.layout.fitted(rows, f"{self.source}, line")
-
-    def _table_of(self, rows: list[Row], before: int = 0) -> Table:
-        columns = list(zip(*(row.cells for row in rows), strict=True))
-        lines = [row.line for row in rows]
-        return Table(self.source, self.header, columns, lines, marks=self.marks, rows_before=before)
+def _only(lines: pl.Series, wanted: Any) -> Iterator[str]:
+    """The wanted lines, with empty ones between them so that they keep their numbers."""
+    done = 0
+    for index, line in zip(wanted.arg_true(), lines.filter(wanted), strict=True):
+        yield from chain(repeat("", index - done), [line])
+        done = index + 1

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
-from exactfit.cli.tables.cells import is_label
+from exactfit.cli.tables.cells import is_date, is_label, is_missing
 from exactfit.cli.tables.table import Table
 from exactfit.errors import InputError
 
@@ -14,6 +14,9 @@ _INDEX_NAME = re.compile(r"#|id|idx|index|row|sample|obs|no\.?|nr\.?|unnamed: ?0
 _LABEL_NAME = re.compile(
     r"(?:\w+[ _])?(?:name|label|note|remark|comment|description|date|time|case|run|id)s?", re.I
 )
+_TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|mean|average)\b|Σ", re.I)
+_MEASUREMENT = re.compile(r"\D*[^\w.]-?\d[\d,']*[.,]\d+(?:e[+-]?\d+)?\D*")  # about 3.5, v=0.25
+_VALUE = re.compile(r"\d|^(?:true|false|yes|no)$", re.I)
 _LISTED = 12
 
 
@@ -74,23 +77,45 @@ def number_columns(table: Table, among: Iterable[int]) -> list[int]:
             table.notes.append(
                 f"{table.source}: left out {table.column_name(column)}, which holds {role}"
             )
+        if role == "labels" and _TOTAL.match(label := str(table.columns[column][-1])):
+            table.notes.append(
+                f"{table.source}: the last row, {table.row_name(len(table.columns[column]) - 1)},"
+                f" is called {label[:40]!r} but is read as a sample; remove it if it sums up others"
+            )
     return kept
 
 
+def check_no_target_among(table: Table, left_out: Iterable[int]) -> None:
+    """Refuse to take an earlier column as the target in place of one that may hold values."""
+    for column in left_out:
+        name, cells = table.header[column], [*filter(None, map(str, table.sample(column)))]
+        if _LABEL_NAME.fullmatch(name) or cells[1:] == [str(n) for n in range(2, len(cells) + 1)]:
+            continue
+        if all(_VALUE.search(cell) and not is_date(cell) for cell in cells):
+            raise InputError(
+                f"{table.source}: {table.column_name(column)} holds {cells[0][:40]!r} and the like,"
+                " and may be the target; name the target with --target, or use --exclude"
+            )
+
+
 def _role(table: Table, column: int) -> str | None:
-    name, cells = table.header[column], table.columns[column]
+    name, cells = table.header[column], table.sample(column)
     headed = any(table.header)
     indexes = _INDEX_NAME.fullmatch(name) or (column == 0 and headed and not name)
     if indexes and all(str(cell).isdecimal() for cell in cells):
         return "row numbers"
-    if isinstance(cells, np.ndarray) and cells.dtype.kind not in "OU":
-        return "labels" if cells.dtype.kind == "M" else None
+    if not table.holds_text(column):
+        return "labels" if isinstance(cells[0], np.datetime64) else None
     declared = bool(_LABEL_NAME.fullmatch(name) or _INDEX_NAME.fullmatch(name))
     if not any(cells):
-        return "nothing" if declared or not name else None
+        is_empty = table.step == 1 or table.missing(column).all()
+        return "nothing" if is_empty and (declared or not name) else None
     # One word alone, under a name like any other, is more likely a bad cell than a label.
     if len(cells) == 1 and not declared and (name or (column > 0 and not headed)):
         return None
-    if declared and any(map(is_label, cells)):
-        return "labels"
-    return "labels" if all(map(is_label, filter(None, cells))) else None
+    filled = [cell for cell in cells if not is_missing(cell)]
+    if declared:
+        return "labels" if 2 * sum(map(is_label, filled)) >= max(len(filled), 1) else None
+    if all(map(_MEASUREMENT.fullmatch, filled)):
+        return None
+    return "labels" if all(map(is_label, filled)) else None

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from exactfit.cli.tables.cells import SPREADSHEET_ERROR
@@ -17,22 +17,23 @@ _DELIMITERS = ",", ";", "\t", "|", WIDE_SPACES, SPACES  # the earlier wins a tie
 
 COMMENT = re.compile(rf"\s*(?!{SPREADSHEET_ERROR})(?:[#%!]+|//)")
 _DECORATION = re.compile(r"\s*(?:```\w*|sep=.|\"sep=.\"|[\s|:+=-]*---[\s|:+=-]*|===+|\x1a)\s*")
-_END_COMMENT = re.compile(rf"(?<=[\d\]])\s++(?!{SPREADSHEET_ERROR}|#\d)#[^\"]*$")
-_SPACED_CELL = re.compile(
-    r'"[^"]*+"|(?:\[[^\[\]]*+\]|\([^()]*+\)'
-    r"|(?<=[\d.]) (?=[Ee][+-]?\d++(?![\w.]))"  # 1.35 E-19
+_END_COMMENT = re.compile(rf"(?<=[\d\]])\s+(?!{SPREADSHEET_ERROR}|#\d)#[^\"]*$")
+SPACED_CELL = re.compile(
+    r'"[^"]*"|(?:\[[^\[\]]*\]|\([^()]*\)'
+    r"|(?<=[\d.]) (?=[Ee][+-]?\d+(?![\w.]))"  # 1.35 E-19
     r"|(?<=[\d.\]]) (?:[+-]|\+/-|\N{PLUS-MINUS SIGN}) (?=[\d.\[Ii])"  # 1 + 2*I
-    r"|(?<=\d) (?=I\b)|[^ \t\[(]\d*+|[\[(])++"
+    r"|(?<=\d) (?=I\b)|[^ \t\[(]\d*|[\[(])+"
 )
 _WIDE_GAP = re.compile(r"[ \t]{2,}|\t")
 _SCORED_LINES, _SCORED_LENGTH = 30, 1000
+_WORDS_IN_CELL = 7  # the most that a number has: [1 +/- 2] + [3 +/- 4]j
 
 
-def split_rows(lines: Sequence[str], delimiter: str, source: str, first: int = 1) -> Iterator[Row]:
+def split_rows(lines: Iterable[str], delimiter: str, source: str, first: int = 1) -> Iterator[Row]:
     """The rows that hold anything, numbered from the line `first`."""
     content = (_content(line, delimiter, source) for line in lines)
     if delimiter in (SPACES, WIDE_SPACES):
-        split = _SPACED_CELL.findall if delimiter == SPACES else _WIDE_GAP.split
+        split = SPACED_CELL.findall if delimiter == SPACES else _WIDE_GAP.split
         for number, line in enumerate(content, first):
             if line := line.strip():
                 yield Row(number, [cell.strip('"') for cell in split(line)])
@@ -51,8 +52,10 @@ def split_rows(lines: Sequence[str], delimiter: str, source: str, first: int = 1
 def _content(line: str, delimiter: str, source: str) -> str:
     if COMMENT.match(line) or (len(line) < _SCORED_LENGTH and _DECORATION.fullmatch(line)):
         return ""
-    if len(line) > 2 * limits.MAX_COLUMNS and delimiter.strip(" "):
-        limits.check_shape(1, max(1, line.count(delimiter)), source)
+    if len(line) > 2 * limits.MAX_COLUMNS:  # refuse a huge line before it is split
+        words = len(line.split(None, _WORDS_IN_CELL * (limits.MAX_COLUMNS + 1)))
+        cells = words // _WORDS_IN_CELL if " " in delimiter else line.count(delimiter)
+        limits.check_shape(1, max(1, cells), source)
     return _END_COMMENT.sub("", line) if "#" in line else line
 
 

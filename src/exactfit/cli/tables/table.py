@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple, TypeAlias
 
-from exactfit.cli.tables.marks import Marks
+import numpy as np
+from numpy.typing import NDArray
+
+from exactfit.cli.tables.cells import MISSING
+from exactfit.cli.tables.marks import COMMA, POINT, Marks, currencies, find_marks
+from exactfit.errors import InputError
 from exactfit.numbers.convert import from_columns
 from exactfit.numbers.decimals import Place
 from exactfit.numbers.matrix import Data
@@ -33,26 +40,27 @@ class Table:
     """Rows and columns count from 0 here and from 1 in every message.
 
     Attributes:
-        source: The file, for messages.
         header: The name that the file gives each column, or "".
         columns: Each a sequence of texts or an array.
         lines: The line of the file, or the row of the sheet, that holds each row.
         line_word: What the file's own program calls one of those.
-        marks: How the cells separate decimals and thousands, if they need translating.
         notes: What was skipped or assumed, for the user to see.
-        rows_before: How many rows of the file come before these, if they are only a part.
         targets: The columns that the file itself marks as targets.
+        rows: The place of each row among all, once some have been dropped.
+        step: Every so many rows are looked at to tell what a column holds.
     """
 
     source: str
     header: Sequence[str]
     columns: Sequence[Any]
-    lines: Sequence[int] = ()
+    lines: Any = ()
     line_word: str = "line"
-    marks: Marks | None = None
     notes: list[str] = field(default_factory=list)
-    rows_before: int = 0
+    delimiter: str = ""
+    marks: Marks = POINT
     targets: Sequence[int] = ()
+    rows: Any = ()
+    step: int = 1
 
     @property
     def names(self) -> list[str]:
@@ -60,28 +68,81 @@ class Table:
 
     def row_name(self, row: int) -> str:
         where = f" ({self.line_word} {self.lines[row]})" if len(self.lines) else ""
-        return f"row {self.rows_before + row + 1}{where}"
+        return f"row {(self.rows[row] if len(self.rows) else row) + 1}{where}"
 
     def column_name(self, column: int) -> str:
         return f"column {repr(self.header[column]) if self.header[column] else column + 1}"
 
+    def cell_name(self, row: int, column: int) -> str:
+        return f"{self.source}, {self.row_name(row)}, {self.column_name(column)}"
+
+    def holds_text(self, column: int) -> bool:
+        return isinstance(self.columns[column][0], str)
+
+    def sample(self, column: int) -> list[Any]:
+        return list(self.columns[column][:: self.step])
+
+    def choose_marks(self, decimal: str | None) -> None:
+        """Take the decimal mark from the user, else from the cells, else from the delimiter."""
+        if decimal:
+            self.marks = Marks(decimal)
+            return
+        texts = list(filter(self.holds_text, range(len(self.columns))))
+        cells = [cell for column in texts for cell in self.sample(column)]
+        self.marks, doubtful = find_marks(cells)
+        if doubtful is None:
+            return
+        cell, (column, row) = cells[doubtful], divmod(doubtful, len(cells) // len(texts))
+        doubt = (
+            f"{self.cell_name(row * self.step, texts[column])}: {cell!r} may be {POINT.plain(cell)}"
+            f" or {COMMA.plain(cell)}; name the decimal mark with --decimal . or --decimal ,"
+        )
+        # Semicolons go with decimal commas, and other delimiters with decimal points.
+        if ("," in cell) != (self.delimiter == ";"):
+            raise InputError(doubt)
+        self.marks = COMMA if "," in cell else POINT
+        if self.delimiter == "\t":  # as a spreadsheet copies its cells, in any language
+            self.notes.append(f"{doubt} (the first is assumed)")
+
+    def plain(self, column: int, rows: Sequence[int], cells: Sequence[str]) -> list[str]:
+        """Some cells of a column, as the number grammar reads them."""
+        plain = list(map(self.marks.plain, cells))
+        money = currencies([cell * (cell != new) for cell, new in zip(cells, plain, strict=True)])
+        if len(money) > 1:
+            (first, _), (_, at), *_ = money.items()
+            raise InputError(
+                f"{self.cell_name(rows[at], column)}: {cells[at]!r} is in a column that also has"
+                f" amounts in {first}; convert them to one currency"
+            )
+        return plain
+
+    def missing(self, column: int) -> NDArray[np.bool_]:
+        if not self.holds_text(column):
+            return self.columns[column] != self.columns[column]  # true of NaN alone
+        return np.array([bool(re.match(MISSING, cell)) for cell in self.columns[column]])
+
+    def keep(self, rows: NDArray[np.intp]) -> None:
+        self.columns = [
+            np.array(cells, object)[rows] if isinstance(cells, list | tuple) else cells[rows]
+            for cells in self.columns
+        ]
+        self.rows, self.lines = rows, np.asarray(self.lines)[rows] if len(self.lines) else ()
+
     def data(self, chosen: Sequence[int], *, exact: bool = False, like: Data | None = None) -> Data:
         """Read the chosen columns together, so that each is judged among the others."""
-        columns = [self.columns[index] for index in chosen]
-        if self.marks:
-            columns = [list(map(self.marks.plain, column)) for column in columns]
-        return from_columns(
-            columns,
-            exact=exact,
-            names=self._names_of(chosen),
-            place=self._place(chosen),
-            like=like,
-            name=self.source,
-        )
+        return self.parts([chosen], exact=exact, like=like)[0]
 
     def parts(self, groups: Groups, *, exact: bool = False, like: Data | None = None) -> list[Data]:
         """As `data` on all the groups together, but with a result for each."""
-        whole = self.data(list(chain(*groups)), exact=exact, like=like)
+        chosen, rows = list(chain(*groups)), range(len(self.columns[0]))
+        columns = [
+            self.plain(c, rows, list(self.columns[c])) if self.holds_text(c) else self.columns[c]
+            for c in chosen
+        ]
+        names, place = self.names_of(chosen), self.place(chosen)
+        whole = from_columns(
+            columns, exact=exact, names=names, place=place, like=like, name=self.source
+        )
         ends = accumulate(map(len, groups), initial=0)
         return [_part(whole, slice(*span)) for span in pairwise(ends)]
 
@@ -89,13 +150,20 @@ class Table:
         rows = [list(row) for row in zip(*self.columns, strict=True)]
         return Table(self.source, [""] * len(rows), rows, marks=self.marks, notes=self.notes)
 
-    def _names_of(self, chosen: Sequence[int]) -> tuple[str, ...]:
-        return tuple(map(self.names.__getitem__, chosen))
+    def names_of(self, chosen: Sequence[int]) -> tuple[str, ...]:
+        return distinct(map(self.names.__getitem__, chosen), self.source)
 
-    def _place(self, chosen: Sequence[int]) -> Place:
-        return lambda row, column: (
-            f"{self.source}, {self.row_name(row)}, {self.column_name(chosen[column])}"
-        )
+    def place(self, chosen: Sequence[int]) -> Place:
+        return lambda row, column: self.cell_name(row, chosen[column])
+
+
+def distinct(names: Iterable[str], source: str) -> tuple[str, ...]:
+    """The names, unless one is repeated: no formula could tell its columns apart."""
+    counts = Counter(names)
+    for name, count in counts.items():
+        if count > 1:
+            raise InputError(f"{source}: the name {name!r} is repeated; rename one of them")
+    return tuple(counts)
 
 
 def _part(data: Data, columns: slice) -> Data:

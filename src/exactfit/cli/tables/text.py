@@ -2,47 +2,63 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
 
 from exactfit.cli.tables.cells import is_name
-from exactfit.cli.tables.layout import Layout, build_table, find_layout
+from exactfit.cli.tables.layout import SAMPLE_ROWS, Layout, find_layout
 from exactfit.cli.tables.splitting import COMMENT, SPACES, find_delimiter, split_rows
 from exactfit.cli.tables.table import Hints, Table
+from exactfit.numbers import limits
 
-LARGE = 1 << 20  # characters from which a table is read in blocks
-_HEAD = re.compile(r"(?:(?:[^\S\n]*+(?:[#%!].*+)?\n)*+.*+\n?){0,60}")  # lines that hold something
+LARGE = 1 << 20  # characters from which Polars repays its import
+MANY_LINES = 500  # and lines from which it repays its cost for each column
+_FILLED_LINE = re.compile(r"^[^\S\n]*[^\s#%!].*", re.M)
+_WRAPPED_LINE = re.compile(r"^(?![^\S\n]*(?:[#!]|//|%(?!\d+ =)))(?:.*(?<!\\)\\\n)+.*", re.M)
+_WRAP = re.compile(r"(?<=[\d.`]{10})\\\n *|\\\n")  # an indent inside a long number is no gap
+
+
+def whole_lines(text: str) -> str:
+    """One kind of line end, and no line wrapped with a backslash. Lines keep their numbers."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\\" not in text:
+        return text
+    return _WRAPPED_LINE.sub(lambda line: _WRAP.sub("", line[0]) + "\n" * line[0].count("\n"), text)
 
 
 def read(text: str, source: str, hints: Hints) -> Table:
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    head = _HEAD.match(text)[0]  # type: ignore[index]
-    large = len(text) >= LARGE and len(head) < len(text)
-    delimiter = find_delimiter(head.split("\n"))
-    lines = (head if large else text).split("\n")
-    rows = list(split_rows(lines, delimiter, source))
-    layout = find_layout(rows, source, hints.header, spaced=delimiter == SPACES)
+    count = text.count("\n")
+    limits.check_shape(max(1, count - SAMPLE_ROWS), 1, source)
+    ends = [line.end() for line in islice(_FILLED_LINE.finditer(text), SAMPLE_ROWS)]
+    head = text[: max(ends, default=0)].split("\n")
+    delimiter = find_delimiter(head)
+    is_large = len(text) >= LARGE and count >= MANY_LINES
+    rows = tail = list(split_rows(head if is_large else text.split("\n"), delimiter, source))
+    if is_large:
+        last = text.rstrip().rsplit("\n", SAMPLE_ROWS)
+        line = last[0].count("\n") + 2
+        tail = list(split_rows(last[1:], delimiter, source, line))
+        del last
+    layout = find_layout(rows, tail, source, hints, "line", spaced=delimiter == SPACES)
     if hints.header is None and not any(layout.header):
-        layout = _with_commented_header(layout, lines, delimiter, source)
-    table = build_table(rows, layout, source, hints, "line", semicolons=delimiter == ";")
-    if not large:
-        return table
-    from exactfit.cli.tables.large import LargeTable  # loads Numba
+        layout.header = _commented_header(layout, head, delimiter) or layout.header
+    if not is_large:
+        return replace(layout.table(rows), delimiter=delimiter)
+    from exactfit.cli.tables import large  # loads Polars
 
-    start = sum(len(line) + 1 for line in lines[: layout.first_line - 1])
-    return LargeTable(**vars(table), text=text, start=start, delimiter=delimiter, layout=layout)
+    return large.read(text, layout, delimiter)
 
 
-def _with_commented_header(
-    layout: Layout, lines: Sequence[str], delimiter: str, source: str
-) -> Layout:
-    """Take names from the comment just above the numbers, where numpy.savetxt puts them."""
-    above = next(filter(str.strip, reversed(lines[: layout.first_line - 1])), "")
+def _commented_header(layout: Layout, lines: Sequence[str], delimiter: str) -> list[str] | None:
+    """The names in the comment just above the numbers, where numpy.savetxt puts them."""
+    above = next(filter(str.strip, reversed(lines[: layout.lines.start - 1])), "")
     if comment := COMMENT.match(above):
         for separator in delimiter, ",", SPACES:
-            for _, names in split_rows([above[comment.end() :].strip(" ")], separator, source):
+            for _, names in split_rows([above[comment.end() :].strip(" ")], separator, ""):
                 if len(names) == len(layout.header) and _are_names(names):
-                    return layout._replace(header=names)
-    return layout
+                    return names
+    return None
 
 
 def _are_names(cells: Sequence[str]) -> bool:
