@@ -103,6 +103,7 @@ NAMED = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "labels": labelled("site", ["north", "south", "run 7"]),
     "dates": labelled("day", ["2024-01-01", "2024-01-02", "2024-01-03"]),
+    "months": labelled("day", ["31 Jan 2024", "1 Feb 2024", "2. März 2024"]),
     "pandas index": labelled("", "012"),
     "row names of R": labelled("", "123")[1:],
     "json rows": bare_json([NAMES, *ROWS]),
@@ -254,6 +255,10 @@ def test_choosing_columns(save):
         ("name,a,b,y\nr,1,2,3\ns,4,5,6\n\nt,7\n", "line 5: this row has 2 cells"),
         ("a,y\n1,2\nsecond run\n4,5\n", "line 3: this row has 1 cell"),
         ("3 2\n1 2 3\n4 5 6\n", "line 1.*says 3 rows, but 2 follow"),
+        ("a,y\n1,2\n4,5\n\nx,7\n", "line 5.*'x'"),
+        ("[[1, 2], [3, 4]]\n[5, 6]", "lists inside its rows"),
+        ("[[1, 2], [3, 4], [null, null]]", "item 3.*missing value; --skip-missing"),
+        ("a\ty\nabout 1.5\t2\n3\t4\n", "line 2.*'about 1.5' is not a number"),
         # Nor are columns.
         ("a,b,c\n1,2,#DIV/0!\n3,4,#DIV/0!\n", "column 'c': '#DIV/0!'"),
         ("a,b,c\n1,2,#WERT!\n3,4,#WERT!\n", "column 'c': '#WERT!'"),

@@ -1,6 +1,7 @@
 """From files and column options to X and y."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -98,30 +99,39 @@ def load(
             f"{left.source} has {heights[0]} rows, but {right.source} has {heights[1]}"
         )
 
-    if skip_missing:
-        drop_incomplete_rows([(left, xs), (right, ys), *error_columns.values()])
-    for option, (table, chosen) in error_columns.items():
-        read_errors[option] = table.data(chosen, exact=True)
-    X, Y = _read(left, xs, right, ys, exact)
+    with complete_rows([(left, xs), (right, ys), *error_columns.values()], skip_missing):
+        for option, (table, chosen) in error_columns.items():
+            read_errors[option] = table.data(chosen, exact=True)
+        X, Y = _read(left, xs, right, ys, exact)
     y_names = [right.header[y] or f"y{count}" for count, y in enumerate(ys, 1)]
     Y = replace(Y, names=(right.header[ys[0]] or "y",) if len(ys) == 1 else tuple(y_names))
     notes = dict.fromkeys(note for table in reversed(tables) for note in table.notes)
     return Regression(X, Y, read_errors, right, list(notes))
 
 
-def drop_incomplete_rows(used: Sequence[tuple[Table, list[int]]]) -> None:
-    """Take the rows that lack a value in any column used out of all the tables, with a note."""
-    gaps = np.any([table.missing(column) for table, columns in used for column in columns], axis=0)
-    first, count = used[0][0], int(gaps.sum())
-    if count == len(gaps):
-        raise InputError(f"{first.source}: every row has a missing value")
-    if count:
+@contextmanager
+def complete_rows(used: Sequence[tuple[Table, list[int]]], skip_missing: bool) -> Iterator[None]:
+    """Drop the rows that lack a value in a column used, or else offer that if reading fails."""
+
+    def find_gaps() -> Any:
+        return np.any([table.missing(c) for table, columns in used for c in columns], axis=0)
+
+    if skip_missing and (gaps := find_gaps()).any():
+        first, count = used[0][0], int(gaps.sum())
+        if gaps.all():
+            raise InputError(f"{first.source}: every row has a missing value")
         first.notes.append(
             f"{first.source}: skipped {count:,} row{'s' * (count > 1)} with a missing value, out"
             f" of {len(gaps):,}; the first is {first.row_name(int(gaps.argmax()))}"
         )
         for table in {id(table): table for table, _ in used}.values():
             table.keep(np.flatnonzero(~gaps))
+    try:
+        yield
+    except InputError as error:
+        if (gaps := find_gaps()).all() or not gaps.any():
+            raise
+        raise InputError(*error.pieces, "; --skip-missing leaves out incomplete rows") from None
 
 
 def bounds_of(sides: tuple[str, str] | None) -> tuple[Any, Any] | None:

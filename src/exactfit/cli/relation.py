@@ -133,7 +133,7 @@ def _from_table(
     skip_missing: bool,
 ) -> Data:
     """The chosen columns. A single one lists the values, and a column of labels names them."""
-    from exactfit.cli.loading import drop_incomplete_rows
+    from exactfit.cli.loading import complete_rows
     from exactfit.cli.tables.cells import is_label
     from exactfit.cli.tables.selection import number_columns, select
     from exactfit.cli.tables.table import distinct
@@ -147,9 +147,8 @@ def _from_table(
     if not chosen:
         raise InputError(f"{table.source} has no column of numbers")
     on_labels = slice(before, len(table.notes))
-    if skip_missing:
-        drop_incomplete_rows([(table, chosen)])
-    data = table.data(chosen, exact=exact)
+    with complete_rows([(table, chosen)], skip_missing):
+        data = table.data(chosen, exact=exact)
     count = data.real.shape[0]
     if len(chosen) > 1 or count == 1:
         return data

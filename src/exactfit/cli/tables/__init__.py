@@ -25,10 +25,11 @@ def _read(path: str, source: str, hints: Hints) -> Table:
         return table
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
     del content  # a large file need not be held twice
-    if "\0" in decoded:
+    if (nul := decoded.find("\0")) >= 0:
+        line = decoded.count("\n", 0, nul) + 1
         raise InputError(
-            f"{source} is not text: it is in an unknown binary format, or in UTF-16 or UTF-32"
-            " with no byte-order mark; save it as CSV in UTF-8"
+            f"{source} is not text: line {line} holds a NUL, as do binary files and UTF-16 with no"
+            " byte-order mark; save it as CSV in UTF-8"
         )
     decoded = text.whole_lines(decoded)
     return (

@@ -37,7 +37,8 @@ def read(content: bytes, source: str) -> Table | None:
 
 
 def _numpy(file: BytesIO, source: str) -> dict[str, NDArray[Any]]:
-    loaded, named = np.load(file, allow_pickle=False), {}
+    loaded = np.load(file, allow_pickle=False)
+    named: dict[str, NDArray[Any]] = {}
     for name, array in [("", loaded)] if isinstance(loaded, np.ndarray) else loaded.items():
         fields = np.asarray(array).dtype.names
         named |= {field: array[field] for field in fields} if fields else {name: np.asarray(array)}

@@ -1,6 +1,7 @@
 """Telling names, labels and damaged numbers apart among the cells that are not numbers."""
 
 import re
+from collections.abc import Sequence
 
 from exactfit.cli.tables.marks import is_readable
 
@@ -11,7 +12,10 @@ MISSING = (  # in a syntax that Polars reads too
 )
 
 _OVERFLOW = re.compile(r"(?i)[+-]?(?:inf|infinity|∞)|\*{3,}|#{3,}|\.\.\.|…")
-_DATE_OR_TIME = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}\b|\d{4}-[qw]?\d\d?$|\d\d?:\d\d", re.I)
+_DATE_OR_TIME = re.compile(
+    r"(?i)\d{1,4}([-/.])\w{1,3}\1\d{1,4}\b|\d{4}-[qw]?\d\d?$|\d\d?:\d\d"
+    r"|(?:\d\d?\.? )?[^\W\d]{3,9}\.? (?:\d\d?, )?(?:19|20)\d\d$"
+)
 _STARTS_AS_NUMBER = re.compile(r"\W{0,3}\d")
 _HOLDS_DECIMALS = re.compile(r"^\W{0,3}\d+[.,]\d|\d{8}")
 
@@ -48,3 +52,8 @@ def is_label(cell: str) -> bool:
 def is_numeric(cell: str) -> bool:
     """Whether the cell is a number, or surely stands for one."""
     return bool(cell) and not (is_name(cell) or is_label(cell))
+
+
+def counts_up(cells: Sequence[object]) -> bool:
+    """Whether the cells count from 0 or from 1."""
+    return all(str(cell) == str(n) for n, cell in enumerate(cells, int(str(cells[0]) == "1")))

@@ -42,7 +42,10 @@ def read(text: str, source: str, hints: Hints) -> Table | None:
     except json.JSONDecodeError as error:
         if not _KEY.search(text):
             return None  # a list in some other notation
-        raise InputError(f"{source}, line {error.lineno}: not valid JSON: {error.msg}") from None
+        near = " ".join(text[max(error.pos - 20, 0) : error.pos + 20].split())
+        raise InputError(
+            f"{source}, line {error.lineno}: not valid JSON: {error.msg}, near {near!r}"
+        ) from None
     except RecursionError:
         raise InputError(f"{source} is nested too deeply to be a table") from None
 
@@ -55,6 +58,8 @@ def _table(document: Any, source: str, hints: Hints) -> Table:
         limits.check_shape(len(document), len(names), source)
         fields = {name: [record.get(name) for record in document] for name in names}
         return from_arrays({name: _array(v, name, source) for name, v in fields.items()}, source)
+    if any(isinstance(item, list) and list in map(type, item) for item in document):
+        raise InputError(f"{source} is not one list or matrix: it has lists inside its rows")
     rows = [
         Row(number, list(map(_text, item if isinstance(item, list) else [item])))
         for number, item in enumerate(document, 1)

@@ -3,21 +3,19 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, repeat
-from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from exactfit.cli.tables.cells import MISSING
-from exactfit.cli.tables.layout import SAMPLE_ROWS, Layout
+from exactfit.cli.tables.layout import Layout
 from exactfit.cli.tables.long_columns import LongColumn, join_columns
 from exactfit.cli.tables.splitting import SPACES, WIDE_SPACES, split_rows
 from exactfit.cli.tables.table import Groups, Table
 from exactfit.numbers import limits
 from exactfit.numbers.matrix import Data
 
-_SAMPLED_CELLS = 20_000
 _THREADS = 4  # each holds a column's worth of scratch
 _WORD = r"(?:[+-]?\.?[0-9]|[A-DF-HJ-Za-df-z])[\w./+-]*"  # no part of 1.35 E-19 or 1 + 2 I
 _GAPS = {SPACES: r"[ \t]+", WIDE_SPACES: r"(?:[ \t]{2,}|\t)"}
@@ -67,12 +65,10 @@ def read(text: str, layout: Layout, delimiter: str) -> Table:
     cells = lines.filter(regular).str.splitn(separator, width).struct.unnest()
     is_padded = lines.str.contains(rf"[\s--{separator}]").any()
     columns = [column.str.strip_chars() if is_padded else column for column in cells]
-    table = layout.table_of(columns, regular.arg_true().to_numpy() + first)
-    step = max(1, len(cells) // max(SAMPLE_ROWS, _SAMPLED_CELLS // width))
-    return LargeTable(**vars(table) | {"delimiter": delimiter, "step": step})
+    return layout.table_of(columns, regular.arg_true().to_numpy() + first, LargeTable)
 
 
-def _only(lines: pl.Series, wanted: Any) -> Iterator[str]:
+def _only(lines: pl.Series, wanted: pl.Series) -> Iterator[str]:
     """The wanted lines, with empty ones between them so that they keep their numbers."""
     done = 0
     for index, line in zip(wanted.arg_true(), lines.filter(wanted), strict=True):

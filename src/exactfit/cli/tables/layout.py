@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from exactfit.cli.tables.cells import is_label, is_name, is_numeric
+from exactfit.cli.tables.cells import counts_up, is_label, is_name, is_numeric
 from exactfit.cli.tables.marks import is_readable
 from exactfit.cli.tables.table import Hints, Row, Table
 from exactfit.errors import InputError
@@ -50,10 +50,10 @@ class Layout:
         columns = list(zip(*(row.cells for row in body), strict=True))
         return self.table_of(columns, [row.line for row in body])
 
-    def table_of(self, columns: Sequence[Any], lines: Any) -> Table:
+    def table_of(self, columns: Sequence[Any], lines: Any, kind: type[Table] = Table) -> Table:
         where = f"{self.source}, {self.line_word}"
         limits.check_shape(len(lines), len(columns), self.source)
-        if self.counts and int(self.counts.cells[0]) != len(lines):
+        if self.counts and self.counts.cells[0].lstrip("0") != str(len(lines)):
             raise InputError(
                 f"{where} {self.counts.line}: this is too short for a row, and as a count it says"
                 f" {self.counts.cells[0]} rows, but {len(lines)} follow; mend it or remove it"
@@ -61,7 +61,7 @@ class Layout:
         listed = ", ".join(map(str, self.skipped))
         note = f"{self.source}: skipped {self.line_word}{'s' * (',' in listed)} {listed}"
         notes = [note] if listed else []
-        return Table(self.source, self.header, columns, lines, self.line_word, notes)
+        return kind(self.source, self.header, columns, lines, self.line_word, notes)
 
 
 def build_table(rows: list[Row], source: str, hints: Hints, line_word: str = "line") -> Table:
@@ -160,7 +160,7 @@ def _may_be_data(cells: list[str], model: list[str], apart: bool, spaced: bool) 
     numbers, is_full = sum(map(is_numeric, filled)), _extent(cells) == _extent(model)
     if not numbers:
         is_prose = all(map(is_label, filled)) and re.search("[ :]", "".join(filled))
-        return is_full and not (apart or is_prose)
+        return not filled or (is_full and not (apart or is_prose))
     starts_otherwise = is_readable(model[0]) and not is_numeric(filled[0])
     is_mostly_words = 2 * numbers < len(filled) + (apart and not is_full)
     is_set_off = apart and spaced if is_full else apart or spaced
@@ -186,8 +186,8 @@ def _are_units(cells: list[str]) -> bool:
 def _is_counts(cells: list[str], model: list[str]) -> bool:
     """Whether a short row says "rows" or "rows columns", with or without the target."""
     width, counts = _extent(model), cells[: _extent(cells)]
-    widths = [], [str(width)], [str(width - 1)]
-    return len(counts) < width and bool(re.fullmatch(r"\d{1,9}", cells[0])) and counts[1:] in widths
+    sizes = rf"\d{{1,9}}(?: {width}| {width - 1})?"
+    return len(counts) < width and bool(re.fullmatch(sizes, " ".join(counts)))
 
 
 def _numbers_the_columns(rows: Sequence[Row]) -> bool:
@@ -196,7 +196,7 @@ def _numbers_the_columns(rows: Sequence[Row]) -> bool:
     indexed = not cells[0]
     if len(rows) > 1 and all(cell == f"({n})" for n, cell in enumerate(cells[indexed:], 1)):
         return len(cells) > 1
-    if len(rows) < 2 or cells[indexed] != "0" or not _counts_up(cells[indexed:]):
+    if len(rows) < 2 or cells[indexed] != "0" or not counts_up(cells[indexed:]):
         return False
     return indexed or (len(cells) > 2 and not any(map(_SHORT_NUMBER.fullmatch, rows[1].cells)))
 
@@ -204,12 +204,7 @@ def _numbers_the_columns(rows: Sequence[Row]) -> bool:
 def _has_row_names(rows: Sequence[Row]) -> bool:
     """R, and pandas in a terminal, write no header above the names of the rows."""
     first = [row.cells[0] for row in rows if len(row.cells) == len(rows[0].cells)]
-    return all(map(is_name, first)) or (len(first) > 1 and _counts_up(first))
-
-
-def _counts_up(cells: Sequence[str]) -> bool:
-    start = int(cells[0] == "1")
-    return all(cell == str(count) for count, cell in enumerate(cells, start))
+    return all(map(is_name, first)) or (len(first) > 1 and counts_up(first))
 
 
 def _extent(cells: Sequence[object]) -> int:

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
-from exactfit.cli.tables.cells import is_date, is_label, is_missing
+from exactfit.cli.tables.cells import counts_up, is_date, is_label, is_missing
 from exactfit.cli.tables.table import Table
 from exactfit.errors import InputError
 
@@ -89,7 +89,7 @@ def check_no_target_among(table: Table, left_out: Iterable[int]) -> None:
     """Refuse to take an earlier column as the target in place of one that may hold values."""
     for column in left_out:
         name, cells = table.header[column], [*filter(None, map(str, table.sample(column)))]
-        if _LABEL_NAME.fullmatch(name) or cells[1:] == [str(n) for n in range(2, len(cells) + 1)]:
+        if _LABEL_NAME.fullmatch(name) or not cells or counts_up(table.columns[column][:_LISTED]):
             continue
         if all(_VALUE.search(cell) and not is_date(cell) for cell in cells):
             raise InputError(

@@ -81,4 +81,6 @@ def find_delimiter(lines: Sequence[str]) -> str:
         return sum(map(str.isdigit, numbers)), 2 * regular > len(rows), regular
 
     best = max(_DELIMITERS, key=merit)
+    if best == SPACES and merit("\t")[2] > merit(SPACES)[2]:
+        return "\t"  # a cell such as "about 1.5" is no reason to split all at spaces
     return best if merit(best)[1] or not any(";" in line or "," in line for line in sample) else ","

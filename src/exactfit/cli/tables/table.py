@@ -20,6 +20,7 @@ from exactfit.numbers.decimals import Place
 from exactfit.numbers.matrix import Data
 
 Groups: TypeAlias = Sequence[Sequence[int]]  # of columns, none of them twice
+_SAMPLED_CELLS = 100_000
 
 
 class Hints(NamedTuple):
@@ -47,7 +48,6 @@ class Table:
         notes: What was skipped or assumed, for the user to see.
         targets: The columns that the file itself marks as targets.
         rows: The place of each row among all, once some have been dropped.
-        step: Every so many rows are looked at to tell what a column holds.
     """
 
     source: str
@@ -60,11 +60,15 @@ class Table:
     marks: Marks = POINT
     targets: Sequence[int] = ()
     rows: Any = ()
-    step: int = 1
 
     @property
     def names(self) -> list[str]:
         return [name or f"x{index + 1}" for index, name in enumerate(self.header)]
+
+    @property
+    def step(self) -> int:
+        """Every so many rows are looked at to tell what a column holds."""
+        return max(1, len(self.columns[0]) * len(self.columns) // _SAMPLED_CELLS)
 
     def row_name(self, row: int) -> str:
         where = f" ({self.line_word} {self.lines[row]})" if len(self.lines) else ""

@@ -47,7 +47,7 @@ def read(text: str, source: str, hints: Hints) -> Table:
         return replace(layout.table(rows), delimiter=delimiter)
     from exactfit.cli.tables import large  # loads Polars
 
-    return large.read(text, layout, delimiter)
+    return replace(large.read(text, layout, delimiter), delimiter=delimiter)
 
 
 def _commented_header(layout: Layout, lines: Sequence[str], delimiter: str) -> list[str] | None:
