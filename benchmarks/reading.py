@@ -64,6 +64,7 @@ def with_exactfit(path: Path) -> dict[str, float]:
     """What the command does, once its imports are done."""
     from exactfit import solve
     from exactfit.cli.loading import load
+    from exactfit.cli.tables import large  # noqa: F401
 
     solve([[1.5, 2.25], [3.125, -1.0], [0.7, 0.3]], [3.75, 2.125, 1.0])
     start = time.perf_counter()

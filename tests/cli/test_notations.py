@@ -34,6 +34,8 @@ def values(data):
         "(* Created with the Wolfram Language *)\n{{1, -0.5`20., 3},\n {4, 5,\n  6.*^2}}\n",
         "Out[3]//InputForm= {{1, -0.5, 3}, {4, 5, 6\\\n00}};",
         "data = {{1, -0.50000000000\\\r\n    000, 3}, {4, 5, 600}}",
+        "In[1]:= m\n\nOut[1]= {{1, -1/2, 3},\n \n>    {4, 5, 600}}",
+        "? m\n%1 = [[1, -1/2, 3]~, [4, 5, 600]~]",
         "[1, -1/2, 3; 4, 5, 6.00 E2]",
         "%12 = \n[1 -1/2   3]\n\n[4    5 600]\n",
         "\\\\ from gp\nMat([1,-1/2,3;4,5,600])",
@@ -82,6 +84,10 @@ def test_numpy_pads_complex_numbers(read):
     data = read(str(np.array([[1 + 2j, 0.25 - 1j], [3.5, -1.5j]])))
     assert values(data) == [[1, 0.25], [3.5, 0]]
     assert data.imaginary.rational().midpoints().tolist() == [[2, -1], [0, -1.5]]
+
+
+def test_the_imaginary_unit_is_no_name(read):
+    assert read("{{-I, I}, {3, 4}}").imaginary.rational().midpoints().tolist() == [[-1, 1], [0, 0]]
 
 
 def test_whole_floats_are_exact(tmp_path):

@@ -69,6 +69,7 @@ NAMED = {
     "aligned": "".join("".join(cell.rjust(34) for cell in row) + "\n" for row in [NAMES, *ROWS]),
     "spaces after commas": CLEAN.replace(",", ", "),
     "markdown": "| a | b | y |\n|---|---|---|\n" + "".join(f"| {' | '.join(r)} |\n" for r in ROWS),
+    "boxed": "".join(f"| {' | '.join(r)} |\n" for r in [NAMES, *ROWS]) + "Took 2 seconds\n",
     "quoted": lines([[f'"{cell}"' for cell in row] for row in [NAMES, *ROWS]]),
     "decimal commas": SEMICOLONS.replace(".", ","),
     "quoted decimal commas": lines([NAMES, *[[f'"{c}"' for c in r] for r in ROWS]]).replace(
@@ -130,7 +131,10 @@ def test_each_way_of_saving_gives_the_same_numbers_and_names(kind, save):
     "content",
     [
         *(line + BODY for line in ("", "A title\n", "0,1,2\n", "(1),(2),(3)\n", "3,2\n")),
-        *(line + BODY.replace(",", " ") for line in ("", "3\n", "# sizes\n3 2\n", "3 3\n\n")),
+        *(
+            line + BODY.replace(",", " ")
+            for line in ("", "3\n", "A =\n\n", "# sizes\n3 2\n", "3 3\n\n")
+        ),
         bare_json(ROWS),
     ],
 )
@@ -143,6 +147,10 @@ def test_files_with_no_names(content, save):
 @pytest.mark.parametrize("name", ["√2", "π", "ζ(3)", "Größe", "温度"])
 def test_utf_8_is_never_taken_for_another_encoding(name, save):
     assert load(save(f"a,{name},y\n1,2,8\n3,5,21\n7,1,17\n")).X.names == ("a", name)
+
+
+def test_whole_dollars_and_an_accountants_zero(save):
+    assert numbers(load(save('a,y\n"$1,200", $ - \n'))) == [[1200, 0]]
 
 
 def test_a_row_of_totals_is_kept_and_named(save):
@@ -259,6 +267,8 @@ def test_choosing_columns(save):
         ("[[1, 2], [3, 4]]\n[5, 6]", "lists inside its rows"),
         ("[[1, 2], [3, 4], [null, null]]", "item 3.*missing value; --skip-missing"),
         ("a\ty\nabout 1.5\t2\n3\t4\n", "line 2.*'about 1.5' is not a number"),
+        ("abc,5\n3,4\n", r"line 1: 'abc \| 5' may be names or a damaged row; give --header"),
+        ("A =\n\n 1.0e+03 *\n\n 1.5 2.5 3.5\n", "line 3: this row has 2 cells"),
         # Nor are columns.
         ("a,b,c\n1,2,#DIV/0!\n3,4,#DIV/0!\n", "column 'c': '#DIV/0!'"),
         ("a,b,c\n1,2,#WERT!\n3,4,#WERT!\n", "column 'c': '#WERT!'"),

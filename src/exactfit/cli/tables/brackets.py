@@ -10,16 +10,19 @@ from exactfit.errors import InputError
 from exactfit.numbers import limits
 
 _BALL = r"\[[^\[\]{},;+±]*(?:\+[^\[\]{},;+±/]+)?(?:\+/-|±)[^\[\]{},;]*\]"
-_COMMENT = r"\(\*[^*]*(?:\*(?!\))[^*]*)*\*\)|(?m:^ *(?:#|//|\\\\|```|%(?!\d+ =)).*$)"
-_START = re.compile(
-    rf"(?:\s|{_COMMENT})*(?P<name>(?:Out\[\d+\](?://\w+)?|%?\w+) *=\s*)?(?:[\w.]+\()?(?!{_BALL})"
-    r"(?=[\[{]\s*(?:[\[{]|(?:['\"(+\N{MINUS SIGN}-]|np\.\w+\(|mpf\(')*\.?\d))"
+_PROMPT = r"In\[\d+\]:=|\? |gp >|>>> "
+_COMMENT = (
+    rf"\(\*[^*]*(?:\*(?!\))[^*]*)*\*\)|(?m:^ *(?:#|//|\\\\|```|%(?!\d+ =)|{_PROMPT}).*$|^>(?= ))"
 )
-_END = re.compile(r"(?:,\s*dtype=[^()]*)?[\s~);]*\Z")
+_START = re.compile(
+    rf"(?:\s|{_COMMENT})*(?P<name>(?:Out\[\d+\](?://\w+)?|%?\w+) *:?=\s*)?(?:[\w.]+\()?(?!{_BALL})"
+    r"(?=\{|\[\s*(?:\[|(?:['\"(+\N{MINUS SIGN}-]|np\.\w+\(|mpf\(')*(?:\.?\d|I,)))"
+)
+_END = re.compile(r"(?:,\s*(?:dtype|shape)=.*)?[\s~);]*\Z")
 _LIST = re.compile(rf"[\[{{]([^\[\]{{}}]*(?:{_BALL}[^\[\]{{}}]*)*)[\]}}]")  # with none inside it
 _WRAPPER = re.compile(r"(?:np\.\w+|mpf|Decimal)\(([^()]*)\)")
 _PADDING = re.compile(r" +(?=[+-][\d.]+(?:e[+-]\d+)?j)")  # NumPy aligns imaginary parts
-_CITATION = re.compile(r"\[[^\[\];\n]*\]")  # or any other title or label in brackets
+_CITATION = re.compile(r"[\[{][^\[\]{};\n]*[\]}]")  # or any other title or label in brackets
 _ELISION = re.compile(r"\.\.\.|…|<<\d+>>|\[\+\+\+\]")
 _SHORT_LINE = 37  # half of NumPy's width: it wraps no shorter line between two numbers
 
@@ -38,7 +41,7 @@ def read(text: str, source: str, hints: Hints) -> Table | None:
             f"{source}, line {line}: {elision[0]!r} stands for numbers that were not printed;"
             " write them all, as numpy.savetxt does"
         )
-    outline = re.sub(r"[\s,]", "", _LIST.sub("\0", body[:end] if is_closed else body))
+    outline = re.sub(r"[\s,~]", "", _LIST.sub("\0", body[:end] if is_closed else body))
     if not re.fullmatch(r"\0+|\[\0+\]|\{\0+\}", outline):
         raise InputError(
             f"{source} is not one list or matrix: its brackets read"
@@ -57,5 +60,11 @@ def _rows(body: str, breaks: str, source: str) -> Iterator[Row]:
         limits.check_shape(1, piece.count(",") or 1, source)
         piece = " ".join(_WRAPPER.sub(r"\1", piece).split()).removesuffix(",")
         cells = piece.split(",") if "," in piece else SPACED_CELL.findall(_PADDING.sub("", piece))
-        # These programs print a whole number that is held as a float as "3.".
-        yield Row(number, [re.sub(r"^(-?\d+)\.$", r"\1", cell.strip(" '\"")) for cell in cells])
+        yield Row(number, [_plain(cell.strip()) for cell in cells])
+
+
+def _plain(cell: str) -> str:
+    """These programs print a float that is whole as "3.", and the imaginary unit as "I"."""
+    if cell in ("I", "-I"):
+        return cell.replace("I", "1*I")
+    return cell[:-1] if re.fullmatch(r"-?\d+\.", cell) else cell.strip("'\"")

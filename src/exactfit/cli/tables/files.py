@@ -2,6 +2,7 @@
 
 import re
 import sys
+from codecs import BOM_UTF8, BOM_UTF16
 from importlib import import_module
 from io import BytesIO
 from pathlib import Path
@@ -43,7 +44,7 @@ def content_of(path: str, source: str) -> bytes:
         raise
     except Exception as error:  # each packer has its own
         raise InputError(f"{source} is a damaged archive or workbook: {error}") from None
-    if not content:
+    if content in (b"", BOM_UTF8, BOM_UTF16):
         raise InputError(f"{source} is empty")
     for kind, start in _UNSUPPORTED.items():
         if re.match(start, content):

@@ -77,6 +77,11 @@ def find_layout(
     header, start, typical = _find_header(rows, spaced)
     if header is not None and hints.header is False:
         start, header = header, None
+    elif header is not None and hints.header is None and _resembles(rows[header], rows[typical]):
+        raise InputError(
+            f"{source}, {word} {rows[header].line}: {' | '.join(rows[header].cells)[:60]!r} may be"
+            " names or a damaged row; give --header, or mend it"
+        )
     counts = None
     if header is None and start < typical and _is_counts(rows[start].cells, rows[typical].cells):
         counts, start = rows[start], start + 1
@@ -109,7 +114,7 @@ def _find_header(rows: Sequence[Row], spaced: bool) -> tuple[int | None, int, in
     if not any(numbers):
         widest = max(range(len(rows)), key=lambda index: _extent(rows[index].cells))
         named = any(map(is_name, heads[widest]))
-        return widest if named else None, widest + named, widest + named
+        return widest if named else None, widest + named, min(widest + named, len(rows) - 1)
     end = _extent(numbers)
     numeric = set().union(*numbers[end // 2 :])
     usual = max(Counter(map(len, filter(None, numbers))).items(), key=lambda pair: pair[::-1])[0]
@@ -132,7 +137,7 @@ def _find_header(rows: Sequence[Row], spaced: bool) -> tuple[int | None, int, in
     header = max(headers, key=merit, default=None)
     if header is not None:
         fits, y_index, _ = merit(header)
-        alone = _extent(heads[header]) == 1 < width
+        alone = _extent(heads[header]) == 1 < width or heads[header][-1] == "="
         if alone or (not fits and y_index < 0 and (spaced or is_apart(header))):
             header = None  # a title
     # A damaged row is still a row: it must be reported, not skipped as a title or as units.
@@ -161,7 +166,8 @@ def _may_be_data(cells: list[str], model: list[str], apart: bool, spaced: bool) 
     if not numbers:
         is_prose = all(map(is_label, filled)) and re.search("[ :]", "".join(filled))
         return not filled or (is_full and not (apart or is_prose))
-    starts_otherwise = is_readable(model[0]) and not is_numeric(filled[0])
+    is_heading = filled[0].endswith(":") and not model[0].endswith(":")
+    starts_otherwise = is_heading or (is_readable(model[0]) and not is_numeric(filled[0]))
     is_mostly_words = 2 * numbers < len(filled) + (apart and not is_full)
     is_set_off = apart and spaced if is_full else apart or spaced
     return not (starts_otherwise and is_mostly_words and is_set_off)
@@ -173,6 +179,13 @@ def _is_header(names: set[str], numbers: list[str]) -> bool:
     if not all(map(_SHORT_NUMBER.fullmatch, numbers)):
         return False
     return len(names) >= len(numbers) or not names.isdisjoint("yY")
+
+
+def _resembles(header: Row, row: Row) -> bool:
+    """Whether a header with no y holds a number, other than a constant 1, like that below it."""
+    pairs = (pair for pair in zip(header.cells, row.cells, strict=False) if pair[0] != "1")
+    is_alike = any(all(map(_SHORT_NUMBER.fullmatch, pair)) for pair in pairs)
+    return is_alike and {"y", "Y"}.isdisjoint(header.cells)
 
 
 def _are_units(cells: list[str]) -> bool:

@@ -19,6 +19,7 @@ _CURRENCY = re.compile(
 )
 _AMOUNT = rf"[\d.,](?:[\d.,{_GAPS}]*\d)?"
 _MONEY = re.compile(rf"({_SIGN})\s*({_AMOUNT})|\(\s*({_AMOUNT})\s*\)|({_AMOUNT})-")
+_DOLLARS = re.compile(r"(?<!R)[$£][\s(-]*\d")  # whoever writes these writes a decimal point
 _DRESSED = re.compile(r"[^0-9.eE+-]|-$")
 
 
@@ -51,8 +52,9 @@ def _amount(cell: str) -> str:
     before, *after = _CURRENCY.split(cell)
     if len(after) > 1 or (after and all(re.search(r"\d", side) for side in (before, *after))):
         return cell
-    if not (money := _MONEY.fullmatch("".join([before, *after]).strip())):
-        return cell
+    rest = "".join([before, *after]).strip()
+    if not (money := _MONEY.fullmatch(rest)):
+        return "0" if after and rest == "-" else cell  # an accountant's zero
     return money[1] + money[2] if money[2] else f"-{money[3] or money[4]}"
 
 
@@ -84,7 +86,7 @@ def find_marks(cells: Sequence[str]) -> tuple[Marks, int | None]:
         pointed, commaed = POINT.plain(cell), COMMA.plain(cell)
         if not is_number(pointed):
             has_commas = has_commas or is_number(commaed)
-        elif pointed == commaed or not is_number(commaed):
+        elif pointed == commaed or not is_number(commaed) or _DOLLARS.search(cell):
             return POINT, None
         elif doubtful is None or ("," in cell and "," not in cells[doubtful]):
             doubtful = index

@@ -81,6 +81,9 @@ def find_delimiter(lines: Sequence[str]) -> str:
         return sum(map(str.isdigit, numbers)), 2 * regular > len(rows), regular
 
     best = max(_DELIMITERS, key=merit)
+    # A number among words, in one cell or in a footer, is no reason to split all at spaces.
     if best == SPACES and merit("\t")[2] > merit(SPACES)[2]:
-        return "\t"  # a cell such as "about 1.5" is no reason to split all at spaces
+        return "\t"
+    if best == SPACES and 2 * sum(line[0] == "|" for line in sample) > merit(SPACES)[2]:
+        return "|"
     return best if merit(best)[1] or not any(";" in line or "," in line for line in sample) else ","
