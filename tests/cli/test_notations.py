@@ -90,6 +90,10 @@ def test_the_imaginary_unit_is_no_name(read):
     assert read("{{-I, I}, {3, 4}}").imaginary.rational().midpoints().tolist() == [[-1, 1], [0, 0]]
 
 
+def test_a_list_too_long_for_a_row_is_a_column(read):
+    assert values(read("{" + "1, " * 5000 + "2}"))[-2:] == [[1], [2]]
+
+
 def test_whole_floats_are_exact(tmp_path):
     (tmp_path / "printed").write_text("[[1. 2.]\n [3. 4.]]")
     assert read_table(str(tmp_path / "printed")).data([0, 1]).real.is_exact
@@ -125,6 +129,7 @@ def test_brackets_that_hold_no_matrix(read):
         ("{{1, 2}, {3, 4}, {no data}}", "item 3.*'no' is not a number"),
         ("{{1, 2}, {3, Pi}}", "item 2.*'Pi' is not a number"),
         ("1 & 2 \\\\\n3 & 1\\frac{1}{2} \\\\", "line 2.*is not a number"),
+        ("1 & 2 \\\\\n3 & 1.5\\textsuperscript{2} \\\\", "line 2.*is not a number"),
         ("1 & 2 \\\\\n3 & 0.\\overline{3} \\\\", "line 2.*is not a number"),
         ("\\begin{tabular}{r@{.}l} 1 & 5 \\end{tabular}", "splits its numbers"),
         ("\\begin{matrix} 1 & 5 \\end{matrix}" * 2, "2 LaTeX tables"),

@@ -269,6 +269,7 @@ def test_choosing_columns(save):
         ("a\ty\nabout 1.5\t2\n3\t4\n", "line 2.*'about 1.5' is not a number"),
         ("abc,5\n3,4\n", r"line 1: 'abc \| 5' may be names or a damaged row; give --header"),
         ("A =\n\n 1.0e+03 *\n\n 1.5 2.5 3.5\n", "line 3: this row has 2 cells"),
+        ("a,y\n\n1,2\n\n1O,2O\n", "line 5.*'1O'"),
         # Nor are columns.
         ("a,b,c\n1,2,#DIV/0!\n3,4,#DIV/0!\n", "column 'c': '#DIV/0!'"),
         ("a,b,c\n1,2,#WERT!\n3,4,#WERT!\n", "column 'c': '#WERT!'"),

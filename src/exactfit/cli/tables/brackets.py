@@ -1,7 +1,6 @@
 """Lists and matrices as Mathematica, PARI, MATLAB, Python and NumPy print them."""
 
 import re
-from collections.abc import Iterator
 
 from exactfit.cli.tables.layout import build_table
 from exactfit.cli.tables.splitting import SPACED_CELL
@@ -9,11 +8,13 @@ from exactfit.cli.tables.table import Hints, Row, Table
 from exactfit.errors import InputError
 from exactfit.numbers import limits
 
+# Arb's [1.5 +/- 2e-9] is a number, not a list.
 _BALL = r"\[[^\[\]{},;+±]*(?:\+[^\[\]{},;+±/]+)?(?:\+/-|±)[^\[\]{},;]*\]"
 _PROMPT = r"In\[\d+\]:=|\? |gp >|>>> "
 _COMMENT = (
     rf"\(\*[^*]*(?:\*(?!\))[^*]*)*\*\)|(?m:^ *(?:#|//|\\\\|```|%(?!\d+ =)|{_PROMPT}).*$|^>(?= ))"
 )
+# What may come before the first bracket: comments, "name =" and "array(".
 _START = re.compile(
     rf"(?:\s|{_COMMENT})*(?P<name>(?:Out\[\d+\](?://\w+)?|%?\w+) *:?=\s*)?(?:[\w.]+\()?(?!{_BALL})"
     r"(?=\{|\[\s*(?:\[|(?:['\"(+\N{MINUS SIGN}-]|np\.\w+\(|mpf\(')*(?:\.?\d|I,)))"
@@ -41,6 +42,7 @@ def read(text: str, source: str, hints: Hints) -> Table | None:
             f"{source}, line {line}: {elision[0]!r} stands for numbers that were not printed;"
             " write them all, as numpy.savetxt does"
         )
+    # With each innermost list as a NUL, only rows and one pair of brackets may be left.
     outline = re.sub(r"[\s,~]", "", _LIST.sub("\0", body[:end] if is_closed else body))
     if not re.fullmatch(r"\0+|\[\0+\]|\{\0+\}", outline):
         raise InputError(
@@ -51,16 +53,17 @@ def read(text: str, source: str, hints: Hints) -> Table | None:
     # Only a matrix in MATLAB's style may end its rows with no more than a new line.
     is_typed = outline == "\0" and (start["name"] or 0 < body.find("\n") < _SHORT_LINE)
     breaks = r";|(?<![,\s])[^\S\n]*\n(?!\s*,)" if is_typed and body[0] == "[" else ";"
-    return build_table(list(_rows(body, breaks, source)), source, hints, "item")
-
-
-def _rows(body: str, breaks: str, source: str) -> Iterator[Row]:
     pieces = (piece for found in _LIST.findall(body) for piece in re.split(breaks, found))
-    for number, piece in enumerate(filter(str.strip, pieces), 1):
-        limits.check_shape(1, piece.count(",") or 1, source)
-        piece = " ".join(_WRAPPER.sub(r"\1", piece).split()).removesuffix(",")
-        cells = piece.split(",") if "," in piece else SPACED_CELL.findall(_PADDING.sub("", piece))
-        yield Row(number, [_plain(cell.strip()) for cell in cells])
+    lists = list(map(_cells, filter(str.strip, pieces)))
+    if len(lists) == 1 and len(lists[0]) > limits.MAX_COLUMNS:  # too long for a row
+        lists = [[cell] for cell in lists[0]]
+    return build_table([Row(*pair) for pair in enumerate(lists, 1)], source, hints, "item")
+
+
+def _cells(row: str) -> list[str]:
+    row = " ".join(_WRAPPER.sub(r"\1", row).split()).removesuffix(",")
+    cells = row.split(",") if "," in row else SPACED_CELL.findall(_PADDING.sub("", row))
+    return [_plain(cell.strip()) for cell in cells]
 
 
 def _plain(cell: str) -> str:

@@ -27,7 +27,7 @@ class LargeTable(Table):
 
     def parts(self, groups: Groups, *, exact: bool = False, like: Data | None = None) -> list[Data]:
         chosen = list(chain(*groups))
-        self.names_of(chosen)
+        self.names_of(chosen)  # refuses a name that two groups share
         with ThreadPoolExecutor(min(_THREADS, pl.thread_pool_size())) as pool:
             scanned = pool.map(lambda column: LongColumn(self, column, exact), chosen)
             columns = dict(zip(chosen, scanned, strict=True))
@@ -40,6 +40,7 @@ class LargeTable(Table):
 def read(text: str, layout: Layout, delimiter: str) -> Table:
     first, width = layout.lines.start, len(layout.header)
     raw = pl.Series(text.split("\n")[first - 1 : layout.lines.stop - 1])
+    # A line is regular if splitting it at each separator gives what the general reader would.
     if delimiter in _GAPS:
         lines, separator = raw.str.strip_chars(" \t"), " "
         regular = lines.str.contains(f"^{_WORD}(?:{_GAPS[delimiter]}{_WORD})*$")
@@ -59,7 +60,7 @@ def read(text: str, layout: Layout, delimiter: str) -> Table:
     # The other lines go through the general reader, and come back with a separator of their own.
     rows = layout.fitted(split_rows(_only(raw, ~regular), delimiter, layout.source, first))
     if mended := {row.line - first: "\0".join(row.cells) for row in rows}:
-        lines = lines.str.replace_all(separator, separator := "\0", literal=True)
+        lines, separator = lines.str.replace_all(separator, "\0", literal=True), "\0"
         lines = lines.scatter(list(mended), list(mended.values()))
         regular = regular.scatter(list(mended), True)
     cells = lines.filter(regular).str.splitn(separator, width).struct.unnest()

@@ -17,8 +17,8 @@ _SPELLINGS = [
     (rf"\\(?:hline|(?:top|mid|bottom)rule|addlinespace|end\w*(?:head|foot))|\\c(?:line|midrule)"
      rf"(?:\(\w+\))?{_GROUP}|\\(?:h?phantom|caption|label){_GROUP}", ""),
     (r"(?<!\\)\$|\\[(),;!]", ""),
-    (r"\\(?:text\w*|math(?:rm|bf|it|tt)|num|bm|emph)\s*(?=\{)", ""),
-    (r"(?<![\d\s])\s*\\[dt]?frac\{(-?\d+)\}\{(\d+)\}", r"\1/\2"),
+    (r"\\(?:text(?:rm|bf|it|tt)?|math(?:rm|bf|it|tt)|num|bm|emph)\s*(?=\{)", ""),
+    (r"(?<![\d\s}])\s*\\[dt]?frac\{(-?\d+)\}\{(\d+)\}", r"\1/\2"),
     (r"\s*\\(?:times|cdot)\s*10\^(\d(?!\d)|\{[+-]?\d+\})", r"e\1"),
     (r"\\pm\b", "±"),
     (r"\\([$%_#&])", r"\1"),

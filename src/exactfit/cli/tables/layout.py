@@ -164,8 +164,8 @@ def _may_be_data(cells: list[str], model: list[str], apart: bool, spaced: bool) 
     filled = list(filter(None, cells))[:_SAMPLE_COLUMNS]
     numbers, is_full = sum(map(is_numeric, filled)), _extent(cells) == _extent(model)
     if not numbers:
-        is_prose = all(map(is_label, filled)) and re.search("[ :]", "".join(filled))
-        return not filled or (is_full and not (apart or is_prose))
+        has_words = re.search("[ :]", "".join(filled)) or (apart and len(filled) > 1)
+        return not filled or (is_full and not (has_words and all(map(is_label, filled))))
     is_heading = filled[0].endswith(":") and not model[0].endswith(":")
     starts_otherwise = is_heading or (is_readable(model[0]) and not is_numeric(filled[0]))
     is_mostly_words = 2 * numbers < len(filled) + (apart and not is_full)

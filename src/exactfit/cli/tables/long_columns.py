@@ -1,6 +1,6 @@
 """Polars' columns of text as balls, judged by the same rule as any other table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from math import lcm
@@ -25,9 +25,7 @@ class LongColumn:
     def __init__(self, table: Table, column: int, exact: bool) -> None:
         self.texts = cells = table.columns[column]
         if table.marks.decimal == ",":  # a point then separates thousands, and makes the cell odd
-            self.texts = cells.str.replace(".", " ", literal=True).str.replace(
-                ",", ".", literal=True
-            )
+            self.texts = cells.str.replace(".", "_", literal=True).str.replace(",", ".")
         self.odd_rows: list[int] = []
         self.odd: RationalMatrix | None = None
         self.is_complex = False
@@ -45,10 +43,9 @@ class LongColumn:
                 place=lambda row, _: table.cell_name(self.odd_rows[row], column),
             )
             self.odd, self.is_complex = odd.real.rational(), odd.imaginary is not None
-        fields = ("exponents", "digits", "kept", "whole", "values")
-        arrays = {name: parts[name].to_numpy()[:, None] for name in fields}
-        self.values = arrays["values"]
-        (self.summary,) = decimals.summarize(decimals.Decimals(parts["bodies"], **arrays))  # type: ignore[arg-type]
+        fields: Any = {p.name: p.to_numpy()[:, None] for p in parts.drop("bodies", "plain")}
+        scanned = decimals.Decimals(**fields | {"bodies": parts["bodies"]})
+        self.values, (self.summary,) = scanned.values, decimals.summarize(scanned)
 
 
 def _scan(texts: pl.Series) -> pl.DataFrame:
@@ -96,15 +93,15 @@ def join_columns(
     precision_of = dict(zip(columns, judged, strict=True))
     fit_floats = all(map(decimals.fits_float, summaries, judged))
 
-    def joined(group: Any) -> Matrix:
+    def joined(group: Sequence[int]) -> Matrix:
         members, precisions = [columns[c] for c in group], [precision_of[c] for c in group]
         if fit_floats:
             values = np.hstack([member.values for member in members])
             floats = decimals.float_matrix(values, [m.summary for m in members], precisions)
             if all(_put_odd(floats, index, member) for index, member in enumerate(members)):
                 return floats
-        fields = map(np.column_stack, zip(*map(_integers, members), strict=True))
-        whole = decimals.rational_matrix(*fields, precisions, table.place(group))  # type: ignore[call-arg, arg-type]
+        tops, powers, sizes = map(np.column_stack, zip(*map(_integers, members), strict=True))
+        whole = decimals.rational_matrix(tops, powers, sizes, precisions, table.place(group))
         if not any(member.odd for member in members):
             return whole
         return hstack([_with_odd(whole.take(columns=[i]), m) for i, m in enumerate(members)]).real
@@ -117,9 +114,8 @@ def _integers(column: LongColumn) -> tuple[Any, Any, Any]:
     parts = _scan(column.texts)
     short = parts["bodies"].cast(pl.Int64, strict=False)
     mantissas, long = short.fill_null(0).to_numpy().astype(object), short.is_null()
-    mantissas[long.to_numpy()] = np.fromiter(
-        map(parse_integer, parts["bodies"].filter(long)), object
-    )
+    parsed = map(parse_integer, parts["bodies"].filter(long))
+    mantissas[long.to_numpy()] = np.fromiter(parsed, object)
     return mantissas, parts["exponents"].to_numpy(), parts["digits"].to_numpy()
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from exactfit.numbers.grammar import is_number
+from exactfit.numbers.limits import MAX_DIGITS
 
 _GAPS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
 _WITHOUT_SEPARATORS = str.maketrans("", "", _GAPS + ".,")
@@ -34,7 +35,7 @@ class Marks(NamedTuple):
         >>> Marks(",").plain("-1.234,5"), Marks(".").plain("($1,234.5)"), Marks(".").plain("1,5")
         ('-1234.5', '-1234.5', '1,5')
         """
-        if self.decimal != "," and not _DRESSED.search(cell):
+        if len(cell) > 2 * MAX_DIGITS or not (self.decimal == "," or _DRESSED.search(cell)):
             return cell
         bare = _amount(cell)
         if grouped := _GROUPED[self.decimal].fullmatch(bare):

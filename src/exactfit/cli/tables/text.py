@@ -36,10 +36,8 @@ def read(text: str, source: str, hints: Hints) -> Table:
     is_large = len(text) >= LARGE and count >= MANY_LINES
     rows = tail = list(split_rows(head if is_large else text.split("\n"), delimiter, source))
     if is_large:
-        last = text.rstrip().rsplit("\n", SAMPLE_ROWS)
-        line = last[0].count("\n") + 2
-        tail = list(split_rows(last[1:], delimiter, source, line))
-        del last
+        last = text.rsplit("\n", SAMPLE_ROWS)[1:]
+        tail = list(split_rows(last, delimiter, source, count + 2 - len(last)))
     layout = find_layout(rows, tail, source, hints, "line", spaced=delimiter == SPACES)
     if hints.header is None and not any(layout.header):
         layout.header = _commented_header(layout, head, delimiter) or layout.header
