@@ -1,8 +1,7 @@
 """Large text tables, as Polars' columns of text. Only odd lines and odd cells become objects."""
 
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, repeat
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -12,7 +11,7 @@ from exactfit.cli.tables.cells import MISSING
 from exactfit.cli.tables.layout import Layout
 from exactfit.cli.tables.long_columns import LongColumn, join_columns
 from exactfit.cli.tables.splitting import SPACES, WIDE_SPACES, split_rows
-from exactfit.cli.tables.table import Groups, Table
+from exactfit.cli.tables.table import Groups, Row, Table
 from exactfit.numbers import limits
 from exactfit.numbers.matrix import Data
 
@@ -58,7 +57,9 @@ def read(text: str, layout: Layout, delimiter: str) -> Table:
     limits.check_shape(int(regular.sum()) or 1, width, layout.source)
 
     # The other lines go through the general reader, and come back with a separator of their own.
-    rows = layout.fitted(split_rows(_only(raw, ~regular), delimiter, layout.source, first))
+    numbers = ((~regular).arg_true() + first).to_list()
+    others = split_rows(raw.filter(~regular), delimiter, layout.source, first=0)
+    rows = layout.fitted(Row(numbers[index], cells) for index, cells in others)
     if mended := {row.line - first: "\0".join(row.cells) for row in rows}:
         lines, separator = lines.str.replace_all(separator, "\0", literal=True), "\0"
         lines = lines.scatter(list(mended), list(mended.values()))
@@ -67,11 +68,3 @@ def read(text: str, layout: Layout, delimiter: str) -> Table:
     is_padded = lines.str.contains(rf"[\s--{separator}]").any()
     columns = [column.str.strip_chars() if is_padded else column for column in cells]
     return layout.table_of(columns, regular.arg_true().to_numpy() + first, LargeTable)
-
-
-def _only(lines: pl.Series, wanted: pl.Series) -> Iterator[str]:
-    """The wanted lines, with empty ones between them so that they keep their numbers."""
-    done = 0
-    for index, line in zip(wanted.arg_true(), lines.filter(wanted), strict=True):
-        yield from chain(repeat("", index - done), [line])
-        done = index + 1

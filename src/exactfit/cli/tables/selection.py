@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
+from itertools import filterfalse, islice
 
 import numpy as np
 
@@ -17,7 +18,7 @@ _LABEL_NAME = re.compile(
 _TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|mean|average)\b|Σ", re.I)
 _MEASUREMENT = re.compile(r"\D*[^\w.]-?\d[\d,']*[.,]\d+(?:e[+-]?\d+)?\D*")  # about 3.5, v=0.25
 _VALUE = re.compile(r"\d|^(?:true|false|yes|no)$", re.I)
-_LISTED = 12
+_LISTED, _JUDGED_CELLS = 12, 60
 
 
 def select(names: Sequence[str], wanted: Iterable[str], source: str) -> list[int]:
@@ -89,7 +90,11 @@ def check_no_target_among(table: Table, left_out: Iterable[int]) -> None:
     """Refuse to take an earlier column as the target in place of one that may hold values."""
     for column in left_out:
         name, cells = table.header[column], [*filter(None, map(str, table.sample(column)))]
-        if _LABEL_NAME.fullmatch(name) or not cells or counts_up(table.columns[column][:_LISTED]):
+        if (
+            _LABEL_NAME.fullmatch(name)
+            or not cells
+            or counts_up(table.columns[column][:_JUDGED_CELLS])
+        ):
             continue
         if all(_VALUE.search(cell) and not is_date(cell) for cell in cells):
             raise InputError(
@@ -113,9 +118,8 @@ def _role(table: Table, column: int) -> str | None:
     # One word alone, under a name like any other, is more likely a bad cell than a label.
     if len(cells) == 1 and not declared and (name or (column > 0 and not headed)):
         return None
-    filled = [cell for cell in cells if not is_missing(cell)]
+    filled = list(islice(filterfalse(is_missing, cells), _JUDGED_CELLS))
     if declared:
         return "labels" if 2 * sum(map(is_label, filled)) >= max(len(filled), 1) else None
-    if all(map(_MEASUREMENT.fullmatch, filled)):
-        return None
-    return "labels" if all(map(is_label, filled)) else None
+    are_labels = all(map(is_label, filterfalse(is_missing, cells)))
+    return "labels" if are_labels and not all(map(_MEASUREMENT.fullmatch, filled)) else None
