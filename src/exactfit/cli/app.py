@@ -37,6 +37,6 @@ def _root(
 
 app.command("solve")(solve.command)
 app.command("least-squares")(least_squares.command)
-app.command("relation", context_settings=relation.SETTINGS)(relation.command)
+app.command("relation", cls=relation.Command, context_settings=relation.SETTINGS)(relation.command)
 app.command("plan")(plan.command)
 app.command("reproduce")(reproduce.command)

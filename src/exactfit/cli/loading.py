@@ -1,11 +1,20 @@
 """From files and column options to X and y."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from exactfit.cli.tables import Hints, Table, read_table
-from exactfit.cli.tables.selection import listing, named, number_columns, select
+from exactfit.cli.tables.selection import (
+    check_no_target_among,
+    listing,
+    named,
+    number_columns,
+    select,
+)
 from exactfit.errors import InputError
 from exactfit.numbers.convert import is_number, may_be_round
 from exactfit.numbers.matrix import Data
@@ -40,6 +49,7 @@ def load(
     errors: dict[str, str | None] | None = None,
     exact: bool = False,
     hints: Hints | None = None,
+    skip_missing: bool = False,
 ) -> Regression:
     """Read X from `path`, and the targets from there too or from `target_path`."""
     if path == target_path == "-":
@@ -56,6 +66,7 @@ def load(
         return chosen
 
     read_errors: dict[str, Data | str] = {}
+    error_columns: dict[str, tuple[Table, list[int]]] = {}
     for option, value in (errors or {}).items():
         if value is not None and is_number(value):
             read_errors[option] = value
@@ -67,7 +78,7 @@ def load(
                     f" {listing(right.names)}"
                 )
             chosen = claim(table, select(table.names, [value], table.source))
-            read_errors[option] = table.data(chosen, exact=True)
+            error_columns[option] = table, chosen
     claim(left, select(left.names, exclude or (), left.source))
     listed = select(left.names, columns or (), left.source)
     if targets:
@@ -82,12 +93,45 @@ def load(
             f"{left.source} has no column of numbers for X besides the target; its columns are"
             f" {listing(left.names)}"
         )
+    heights = len(left.columns[0]), len(right.columns[0])
+    if heights[0] != heights[1]:
+        raise InputError(
+            f"{left.source} has {heights[0]} rows, but {right.source} has {heights[1]}"
+        )
 
-    X, Y = _read(left, xs, right, ys, exact)
+    with complete_rows([(left, xs), (right, ys), *error_columns.values()], skip_missing):
+        for option, (table, chosen) in error_columns.items():
+            read_errors[option] = table.data(chosen, exact=True)
+        X, Y = _read(left, xs, right, ys, exact)
     y_names = [right.header[y] or f"y{count}" for count, y in enumerate(ys, 1)]
     Y = replace(Y, names=(right.header[ys[0]] or "y",) if len(ys) == 1 else tuple(y_names))
     notes = dict.fromkeys(note for table in reversed(tables) for note in table.notes)
     return Regression(X, Y, read_errors, right, list(notes))
+
+
+@contextmanager
+def complete_rows(used: Sequence[tuple[Table, list[int]]], skip_missing: bool) -> Iterator[None]:
+    """Drop the rows that lack a value in a column used, or else offer that if reading fails."""
+
+    def find_gaps() -> Any:
+        return np.any([table.missing(c) for table, columns in used for c in columns], axis=0)
+
+    if skip_missing and (gaps := find_gaps()).any():
+        first, count = used[0][0], int(gaps.sum())
+        if gaps.all():
+            raise InputError(f"{first.source}: every row has a missing value")
+        first.notes.append(
+            f"{first.source}: skipped {count:,} row{'s' * (count > 1)} with a missing value, out"
+            f" of {len(gaps):,}; the first is {first.row_name(int(gaps.argmax()))}"
+        )
+        for table in {id(table): table for table, _ in used}.values():
+            table.keep(np.flatnonzero(~gaps))
+    try:
+        yield
+    except InputError as error:
+        if (gaps := find_gaps()).all() or not gaps.any():
+            raise
+        raise InputError(*error.pieces, "; --skip-missing leaves out incomplete rows") from None
 
 
 def bounds_of(sides: tuple[str, str] | None) -> tuple[Any, Any] | None:
@@ -114,6 +158,7 @@ def _default_targets(table: Table, free: list[int], listed: list[int], alone: bo
     numeric = number_columns(table, free)
     if not numeric:
         raise InputError(f"{table.source} has no column of numbers for the target")
+    check_no_target_among(table, [c for c in free if c > numeric[-1] and c not in listed])
     return numeric if alone else ([c for c in numeric if c not in listed] or numeric)[-1:]
 
 
@@ -142,8 +187,4 @@ def _read(
     X = left.data(xs, exact=exact, like=Y)
     if may_be_round(Y):
         Y = right.data(ys, exact=exact, like=X)
-    if X.real.shape[0] != Y.real.shape[0]:
-        raise InputError(
-            f"{left.source} has {X.real.shape[0]} rows, but {right.source} has {Y.real.shape[0]}"
-        )
     return X, Y

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, repeat
-from math import inf, log10
+from itertools import repeat
 from typing import TypeAlias
 
 import numpy as np
@@ -29,7 +28,6 @@ from exactfit.numbers.precision import (
     ROUND_TRIP_DIGITS,
     SAMPLED_ENTRIES,
     SINGLE_DIGITS,
-    SURE_BITS,
     ColumnDigits,
     Precision,
     judge_decimals,
@@ -92,21 +90,6 @@ def scan(texts: list[str], columns: int) -> Decimals | None:
         (points < 0) & ~marked,
         values,
     )
-
-
-def double_bits(entries: Iterable[tuple[float, str]]) -> int:
-    """`ColumnDigits.bits` if the first entries are surely binary floats printed at length, else 0.
-
-    An entry is its nearest double and its digits.
-    """
-    sample = [
-        (body, round(log10(abs(value)) - log10(abs(parse_integer(body)))))
-        for value, body in islice(entries, SAMPLED_ENTRIES)
-        if 0 < abs(value) < inf
-    ]
-    digits = max((len(body.lstrip("+-0")) for body, _ in sample), default=0)
-    bits, surprise = binary_width(sample, digits)
-    return bits if surprise >= SURE_BITS else 0
 
 
 def summarize(table: Decimals, exact: bool = False) -> list[ColumnDigits]:

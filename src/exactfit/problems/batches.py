@@ -21,7 +21,7 @@ from exactfit.routes.table import investigate_together
 from exactfit.runtime.effort import Effort
 from exactfit.runtime.progress import Report, reporter
 from exactfit.runtime.running import running
-from exactfit.runtime.workers import Crew, remote_backend
+from exactfit.runtime.workers import Crew, WorkersLost, remote_backend
 
 Job: TypeAlias = Callable[[Effort], Fit]
 Fits: TypeAlias = Generator[Fit, None, None]
@@ -71,20 +71,23 @@ def solve_each(
     if count > 1:
         with running(time_limit, n_jobs, progress) as effort:
             shared = _solve_together(data, targets, effort, **options)
+    unsolved = [k for k in range(count) if k not in shared]
     jobs: list[Job] = [
-        partial(solve_data, data, take_targets(targets, [k]), **options)
-        for k in range(count)
-        if k not in shared
+        partial(solve_data, data, take_targets(targets, [k]), **options) for k in unsolved
     ]
     if len(jobs) > 1 and remote_backend() is not None:
         _check_portable(options)
         rest = _side_by_side(jobs, time_limit, n_jobs, progress)
     else:
         rest = _in_this_process(jobs, time_limit, n_jobs, progress)
-    with closing(rest):
-        for k in range(count):
-            yield shared.pop(k) if k in shared else next(rest)
-        next(rest, None)  # so that the workers are let go, not stopped
+    try:
+        with closing(rest):
+            for k in range(count):
+                yield shared[k] if k in shared else next(rest)
+            next(rest, None)  # so that the workers are let go, not stopped
+    except WorkersLost as error:
+        error.finished = shared | {unsolved[job]: fit for job, fit in error.finished.items()}
+        raise
 
 
 def take_targets(targets: Data, columns: list[int]) -> Data:

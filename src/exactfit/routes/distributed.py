@@ -11,7 +11,7 @@ from exactfit.evidence.findings import TIMEOUT, Findings
 from exactfit.model.problem import Problem
 from exactfit.routes.table import attempt, investigate
 from exactfit.runtime.effort import Effort, OutOfTime
-from exactfit.runtime.workers import Crew, remote_backend
+from exactfit.runtime.workers import Crew, WorkersLost, remote_backend
 
 _LOCAL_WORK = 0.6  # nominal seconds of deep search that are not worth a journey
 _GROWTH = 4  # each round starts afresh, so the earlier ones must be a small part of the whole
@@ -32,7 +32,7 @@ def investigate_widely(problem: Problem, effort: Effort) -> Findings:
     if crew.size < 2:
         return investigate(problem, effort)
     seeds = itertools.count((problem.seed << 20) + 1)
-    with suppress(OutOfTime):
+    with suppress(OutOfTime, WorkersLost):
         while (left := effort.deadline - time.monotonic()) > 0:
             effort.report(f"searching on {crew.size} workers", effort.share_used(0, math.inf))
             work *= _GROWTH
@@ -43,7 +43,8 @@ def investigate_widely(problem: Problem, effort: Effort) -> Findings:
             with crew.results(jobs, left, race=True) as results:
                 if found := next(filter(None, results), None):
                     return found
-    return local._replace(obstacle=TIMEOUT)
+    # With the workers lost, the time that is left goes to this process.
+    return local._replace(obstacle=TIMEOUT) if effort.is_spent else investigate(problem, effort)
 
 
 def _search(problem: Problem, work: float, effort: Effort) -> Findings | None:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from exactfit.runtime.blas import serial_blas as serial_blas
+from exactfit.runtime.blas import serial_thread
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -104,7 +105,7 @@ class Effort:
         if len(items) < 2 or self._n_jobs == 1:
             return [job(item) for item in items]
         if self._pool is None:
-            self._pool = ThreadPoolExecutor(_thread_count(self._n_jobs))
+            self._pool = ThreadPoolExecutor(_thread_count(self._n_jobs), initializer=serial_thread)
         return list(self._pool.map(job, items))
 
 
