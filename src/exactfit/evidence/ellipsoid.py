@@ -23,7 +23,7 @@ _SPARE = 1.5  # times the bits that the coefficients take, in the rows that are 
 _SPARE_BITS = 100
 _EXACT_WORK = 3e10  # size^4 times bits, up to which FLINT's determinant takes about a second
 _GUARD_BITS = 8
-_PROJECTIONS, _SMALL_INDEX = 4, 16  # tries at the index of a lattice, unless it is this small
+_PROJECTIONS = 4  # tries at the index of a lattice
 
 
 class Part(NamedTuple):
@@ -61,12 +61,14 @@ def _information(
     lower, profile = factor(rows, np.zeros(count, np.int64), np.zeros(count), probe.reshape(1, -1))
     bits, square, lost, inverse = 0.0, 0.0, 0.0, np.zeros((count, count))
     for i in range(count):  # a row of the inverse shows how much cancelled in that pivot
-        inverse[i, i], cancellation = 1.0, 0.0
+        row, cancellation = np.zeros(i + 1), 0.0
+        row[i] = 1.0
         for k in range(i):
+            multiple, earlier = lower[i, k], inverse[k]
             for j in range(k + 1):
-                inverse[i, j] -= lower[i, k] * inverse[k, j]
+                row[j] -= multiple * earlier[j]
         for j in range(i + 1):
-            inverse[i, j] /= lower[i, i]
+            inverse[i, j] = row[j] / lower[i, i]
             cancellation = max(cancellation, abs(inverse[i, j]))
         if cancellation < 2.0**_TRUSTED_BITS:
             bits, square = bits + scales[i] + profile[i], square + lower[count, i] ** 2
@@ -78,6 +80,11 @@ def _information(
 def log2_volume(residuals: Residuals, part: Part, enough: float) -> float:
     """log2 of the ellipsoid's volume, from above. It spares work once that is below `enough`."""
     X, size = residuals.X, len(part.columns)
+    if size == X.shape[1] and residuals.cholesky is not None:  # the data alone may be enough
+        square = residuals.explained[0] + max(float(part.offsets @ part.offsets), size)
+        bits = float((np.log2(residuals.cholesky.diagonal()) + residuals.weighted[1]).sum())
+        if (volume := log2_ball(size) + size * math.log2(square) / 2 - bits) < enough:
+            return volume
     X = X if size == X.shape[1] else X[:, part.columns]
     scales, rows = part.spreads + residuals.column_scales[part.columns], np.arange(len(X))
     if len(X) > _GUARD_BITS:
@@ -85,14 +92,20 @@ def log2_volume(residuals: Residuals, part: Part, enough: float) -> float:
         order, needed = np.argsort(-bits), _SPARE * (part.spreads + 2).sum() + _SPARE_BITS - enough
         count = int(np.searchsorted(np.cumsum(bits[order]), needed)) + 1
         if count < min(len(X), size) / 2:
-            volume = _on_rows(residuals, part, X, scales, order[:count], math.inf)
+            volume = _on_rows(residuals, part, X, scales, order[:count], enough, False)
             if volume < enough:
                 return volume
-    return _on_rows(residuals, part, X, scales, rows, enough)
+    return _on_rows(residuals, part, X, scales, rows, enough, True)
 
 
 def _on_rows(
-    residuals: Residuals, part: Part, X: Floats, scales: Floats, rows: np.ndarray, enough: float
+    residuals: Residuals,
+    part: Part,
+    X: Floats,
+    scales: Floats,
+    rows: np.ndarray,
+    enough: float,
+    is_last: bool,
 ) -> float:
     X, row_scales, r = X[rows], residuals.row_scales[rows], residuals.values[rows]
     (n, size), own = X.shape, float(part.offsets @ part.offsets)
@@ -109,8 +122,8 @@ def _on_rows(
     if part.is_box and n < size:  # a cube holds fewer points than the ball of its variance
         volume += math.log2(math.pi * size) / 2 - (size - n) * math.log2(math.pi * math.e / 6) / 2
     if residuals.equations.is_exact and n < size:
-        volume += _log2_index(residuals, part, rows)
-    if volume - bits >= enough > volume - bits - lost:
+        volume += _log2_index(residuals, part, rows, enough + bits - volume)
+    if is_last and volume - bits >= enough > volume - bits - lost:
         bits = max(bits, _exact_information(residuals, part, rows))
     return volume - bits
 
@@ -131,7 +144,7 @@ def _exact_information(residuals: Residuals, part: Part, rows: np.ndarray) -> fl
     return log2(int(gram.det())) / 2 - size * unit
 
 
-def _log2_index(residuals: Residuals, part: Part, rows: np.ndarray) -> float:
+def _log2_index(residuals: Residuals, part: Part, rows: np.ndarray, harmless: float) -> float:
     """What exact rows share, as rows of +-1 share their parity, is no evidence.
 
     That is the greatest common divisor of their largest minors; a few of them bound it.
@@ -141,10 +154,11 @@ def _log2_index(residuals: Residuals, part: Part, rows: np.ndarray) -> float:
     integers = (integers // divisors)[:, residuals.columns[part.columns]]
     if len(integers) == 1:
         return log2(math.gcd(*integers[0].tolist()) or 1)
-    integers = integers[independent_rows(integers.tolist())]
     matrix, index, random = to_flint(integers), 0, np.random.default_rng(0)
+    if matrix.rank() < len(integers):
+        matrix = to_flint(integers := integers[independent_rows(integers.tolist())])
     for _ in range(_PROJECTIONS):
-        if not 0 < index <= _SMALL_INDEX:
+        if not index or log2(index) > harmless:
             mixing = to_flint(random.integers(-9, 10, integers.shape[::-1]))
             index = math.gcd(index, int((matrix * mixing).det()))
     return log2(index) if index else math.inf

@@ -4,16 +4,20 @@ import math
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import blas, lapack
 
 from exactfit.model.equations import TYPICAL_SHARE, Equations, Misfit
 from exactfit.model.vector import Vector
 from exactfit.numbers.logarithms import log2, log2_norm
 from exactfit.numbers.matrix import Floats
+from exactfit.runtime.compiling import Grid, Line, ReadOnlyGrid, kernel
 
 CELL = 1 / 12  # the variance of rounding to a whole number
 _GRANULE = -math.log2(2 * math.pi * math.e) / 2  # noise with the entropy of one whole unit
 _OVERSTATED = -4  # log2: declared noise is measured anew where the residuals are this far below it
 _WIDEST = 400  # bits between the weights of rows that floats hold side by side
+RANK_FLOOR = 1e-13  # of columns of length 1, what float64 takes for dependent
+_WELL_POSED = 1e-5  # a reciprocal condition number whose square still leaves six digits
 
 
 def as_floats(integers: list[int]) -> tuple[Floats, int]:
@@ -30,6 +34,43 @@ def _last_units(equations: Equations) -> Floats:
     """log2 of the greatest number of which each row's entries are whole multiples."""
     integers, scales = equations.in_integers()
     return np.array([log2(math.gcd(*row) or 1) for row in integers.tolist()]) - [*map(log2, scales)]
+
+
+@kernel
+def _weigh(X: ReadOnlyGrid, scales: Line) -> tuple[Floats, float]:
+    """``2^scales X`` in units of a power of two. Rows too sharp for a float count as less."""
+    n, p = X.shape
+    sizes, low, high = np.empty(n), np.inf, -np.inf
+    for i in range(n):
+        largest = 0.0
+        for j in range(p):
+            largest = max(largest, abs(X[i, j]))
+        sizes[i] = math.log2(largest) + scales[i]
+        low, high = min(low, sizes[i]), max(high, sizes[i])
+    top, weighted = min(high, max(low, 0.0) + _WIDEST) if high > -np.inf else 0.0, np.empty((n, p))
+    for i in range(n):
+        weight = 2.0 ** min(scales[i] - max(sizes[i], top), 1000.0)
+        for j in range(p):
+            weighted[i, j] = X[i, j] * weight
+    return weighted, top
+
+
+@kernel
+def _normalize(columns: Grid) -> Floats:
+    """Scale each column to length 1. Returns log2 of the lengths that they had."""
+    n, p = columns.shape
+    squares, lift = np.zeros(p), 2.0**_WIDEST  # entries are at most about 1, and may be tiny
+    for i in range(n):
+        for j in range(p):
+            squares[j] += (columns[i, j] * lift) ** 2
+    lengths, factors = np.empty(p), np.empty(p)
+    for j in range(p):
+        lengths[j] = math.log2(squares[j]) / 2 - _WIDEST
+        factors[j] = lift / math.sqrt(squares[j]) if squares[j] else 0.0
+    for i in range(n):
+        for j in range(p):
+            columns[i, j] *= factors[j]
+    return lengths
 
 
 class Residuals:
@@ -106,8 +147,8 @@ class Residuals:
         self.rounding = 2 ** log2_rms(rounding - self.sigma) if self.has_noise else self.stated
 
     def _distinct_rows(self, misfit: Misfit) -> np.ndarray:
-        keys = misfit.mantissas + 1j * misfit.sizes
-        if len(keys) == 1 or len(np.unique(keys)) == len(keys):
+        keys = np.sort(misfit.mantissas + misfit.sizes)
+        if not (keys[1:] == keys[:-1]).any():
             return np.arange(len(keys))
         sums = self.X @ np.sin(np.arange(1, self.X.shape[1] + 1))  # tells unlike rows apart
         return np.sort(np.unique(sums + 1j * (misfit.mantissas + misfit.sizes.clip(-1e9)), True)[1])
@@ -123,17 +164,29 @@ class Residuals:
     @cached_property
     def weighted(self) -> tuple[Floats, Floats]:
         """The columns over the noise, scaled to length 1, and log2 of their lengths."""
-        largest = np.log2(np.abs(self.X).max(axis=1)) + self.row_scales
-        top = min(largest.max(), max(largest.min(), 0) + _WIDEST)  # sharper rows count as less
-        top = top if top > -np.inf else 0.0
-        weights = np.exp2(np.minimum(self.row_scales - np.maximum(largest, top), 1000))
-        columns = self.X * weights[:, None]
+        columns, top = _weigh(np.ascontiguousarray(self.X), self.row_scales)
         if self._shared is not None:
             columns -= self._shared @ (self._shared.T @ columns)
-        if (norms := np.sqrt(np.einsum("ij,ij->j", columns, columns))).min() < 2.0**-_WIDEST:
-            norms = np.hypot.reduce(columns, axis=0, initial=0.0)
-        columns /= np.maximum(norms, np.finfo(float).tiny)
-        return columns, np.log2(norms) + top + self.column_scales
+        return columns, _normalize(columns) + top + self.column_scales
+
+    @cached_property
+    def cholesky(self) -> Floats | None:
+        """The triangle of the `weighted` columns, if the normal equations can be trusted."""
+        columns = self.weighted[0]
+        if len(columns) < columns.shape[1]:
+            return None
+        upper, is_singular = lapack.dpotrf(columns.T @ columns)
+        return None if is_singular or not lapack.dtrcon(upper)[0] > _WELL_POSED else upper
+
+    @cached_property
+    def explained(self) -> tuple[float, int]:
+        """The part of the squared residuals that real coefficients would remove, and the rank."""
+        columns, r = self.weighted[0], self.values
+        if self.cholesky is not None:
+            moves = blas.dtrsv(self.cholesky, r @ columns, trans=1)
+            return float(moves @ moves), len(moves)
+        solution, _, rank, _ = np.linalg.lstsq(columns, r, RANK_FLOOR)
+        return float(r @ (columns @ solution)), int(rank)
 
     @cached_property
     def fitted(self) -> tuple[Floats, float]:

@@ -84,10 +84,9 @@ def all_real(residuals: Residuals, problem: Problem, is_declared: bool) -> tuple
     """
     factor, everything = 1 if is_declared else residuals.q, np.arange(len(residuals.v))
     chance, grid = _count(residuals, _ball(residuals, everything), factor, 0.0)
-    for part, bits in _other_shapes(residuals, problem):
-        if chance < SIGNIFICANT - _SPARE:
-            break
-        chance = min(chance, _count(residuals, part, factor, bits)[0])
+    shapes = _other_shapes(residuals, problem)
+    while chance >= SIGNIFICANT - _SPARE and (shape := next(shapes, None)):
+        chance = min(chance, _count(residuals, shape[0], factor, shape[1])[0])
     return chance, grid
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactfit.evidence.residuals import Residuals, log2_rms
+from exactfit.evidence.residuals import RANK_FLOOR, Residuals, log2_rms
 from exactfit.model.grids import log2_choose
 from exactfit.numbers.matrix import Floats
 
@@ -16,7 +16,6 @@ _MOST_FREED = 4  # coefficients that are freed one after another, before all are
 _LEANING = 2.0
 _FINE = math.log2(1e-6)  # of a step: below it, a shift that leaning could explain is taken for that
 _UNDITHERED = 0.25  # residuals below this share of the rounding show that it is not random
-_RANK_FLOOR = 1e-13  # of columns of length 1, what float64 takes for dependent
 
 
 class Shifts(NamedTuple):
@@ -100,8 +99,8 @@ def _shifted(
         if is_real(order[:count], explained[count - 1], count, log2_choose(p, count)):
             return tuple(sorted(residuals.columns[order[:count]].tolist()))
     if len(order) < p and (n > p or is_known):
-        solution, _, rank, _ = np.linalg.lstsq(both[:, :p], r, _RANK_FLOOR)
-        if rank and is_real(everything, float(r @ (both[:, :p] @ solution)), int(rank), 0.0):
+        whole, rank = residuals.explained
+        if rank and is_real(everything, whole, rank, 0.0):
             return tuple(residuals.columns.tolist())
     return ()
 
@@ -116,7 +115,7 @@ def _forward(columns: Floats, r: Floats, first: int) -> tuple[list[int], list[fl
         axes, overlaps = np.vstack([axes, axis]), axis @ columns
         explained.append(float(np.sum((axes @ r) ** 2)))
         moves, squares = moves - overlaps * (axis @ r), squares - overlaps**2
-        gains = np.where(squares > _RANK_FLOOR, moves**2 / squares, 0)
+        gains = np.where(squares > RANK_FLOOR, moves**2 / squares, 0)
         if len(order) >= min(_MOST_FREED, len(r) - 1) or not gains.any():
             return order, explained
         order.append(int(gains.argmax()))

@@ -108,10 +108,11 @@ class FloatEquations(Equations):
     def x_errors(self) -> Floats:  # type: ignore[override]
         X = self.X
         summation = TYPICAL_SUMMATION * math.sqrt(self.unknowns) * self.Y.roundoff.max(initial=0)
-        errors = np.abs(X.values) * (TYPICAL_SHARE * X.relative + summation)
+        errors = np.abs(X.values)
+        errors *= TYPICAL_SHARE * X.relative + summation
         errors += TYPICAL_SHARE * X.absolute
-        exponents = np.frexp(errors.max(axis=1))[1]
-        errors = np.ldexp(errors, -exponents[:, None])
+        exponents = np.frexp(errors.max(axis=1))[1].clip(-2 * _SAFE)
+        errors *= np.exp2(-exponents)[:, None]
         return np.log2(np.einsum("ij,ij->i", errors, errors)) / 2 + exponents
 
     @cached_property

@@ -38,11 +38,13 @@ def binary_width(entries: Iterable[tuple[str, int]], digits: int) -> tuple[int, 
 def _shortest_float(size: int, exponent: int) -> tuple[int, float]:
     """The fewest bits of a float that rounds to ``size * 10**exponent``, and the bits printed."""
     power = power_of_ten(abs(exponent))
-    unit, below = (power, 1) if exponent > 0 else (1 << power.bit_length(), power)
-    unit <<= _GUARD_BITS
-    is_long = below.bit_length() > _LONG
-    middle = int(fmpz(size * unit) // below) if is_long else size * unit // below
-    unit //= below
+    if exponent > 0:
+        unit = power << _GUARD_BITS
+        middle = size * unit
+    else:
+        shift = power.bit_length() + _GUARD_BITS
+        middle = int(fmpz(size << shift) // power) if shift > _LONG else (size << shift) // power
+        unit = (1 << shift) // power
     reach = unit // 2 + unit // 64 + 1  # mpmath rounds twice
     # The ends share their leading bits with the shortest float between them, which has one more.
     differing = ((middle - reach) ^ (middle + reach)).bit_length()

@@ -8,6 +8,7 @@ import numpy as np
 from exactfit.numbers.matrix import Floats
 
 DIGITS_PER_BIT = math.log10(2)
+_SHORT = 128  # entries, up to which one call of NumPy beats five quicker ones
 
 
 def log2(value: int | Fraction) -> float:
@@ -17,6 +18,8 @@ def log2(value: int | Fraction) -> float:
 
 def log2_norm(logarithms: Floats) -> float:
     """log2 of the length of a vector whose entries are given by their logarithms."""
+    if 0 < logarithms.size <= _SHORT:
+        return float(np.logaddexp2.reduce(logarithms + logarithms, axis=None)) / 2
     top = float(logarithms.max())
     return top + math.log2(np.exp2(2 * (logarithms - top)).sum()) / 2 if top > -math.inf else top
 

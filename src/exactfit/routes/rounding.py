@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
@@ -41,6 +42,13 @@ class BackSolver:
             self._sensitivities[count] = self.factors.sensitivities(count)
         found = self._sensitivities[count]
         return found if found[1] < _MAX_CONDITION else None
+
+    @cached_property
+    def certified(self) -> tuple[Floats, float] | None:
+        """Proved `sensitivities` of all the unknowns, and the defect of that proof."""
+        scales = np.exp2(-np.ceil(np.log2(self.norms[self.order])))
+        checked = certify((self.rows.X[:, self.order] * scales).T, (self.factors.upper * scales).T)
+        return checked and (np.linalg.norm(checked[0], axis=0) * scales, checked[1])
 
     def complete(
         self, known: Vector, is_multiple: bool, target: int, noise: float = -math.inf
@@ -138,19 +146,14 @@ def propose(inquiry: Inquiry) -> Iterator[Findings]:
     solver = BackSolver(whole.take(rows), inquiry.effort)
     if solver.sensitivities(whole.unknowns) is None:
         return
-    scales = np.exp2(-np.ceil(np.log2(solver.norms[solver.order])))
-    checked = certify(
-        (solver.rows.X[:, solver.order] * scales).T, (solver.factors.upper * scales).T
-    )
     held_out = (whole.rows - len(rows)) * inquiry.problem.samples // whole.rows
     for problem in inquiry.problems:
         k = problem.target
         vector = solver.complete(Vector((), denominator or 1), denominator is not None, k)
         if vector is not None:
             yield proposal(problem, vector)._replace(held_out_rows=held_out)
-            if checked is not None and problem.fits(vector):
-                gains = np.linalg.norm(checked[0], axis=0) * scales
-                yield _enclose(problem, vector, solver, gains, checked[1])
+            if problem.fits(vector) and solver.certified is not None:
+                yield _enclose(problem, vector, solver, *solver.certified)
 
 
 def _enclose(

@@ -8,7 +8,7 @@ from scipy.linalg import lstsq
 from exactfit.evidence.findings import Findings
 from exactfit.model import bits_needed
 from exactfit.model.equations import Equations
-from exactfit.model.linear import compress, spread_rows
+from exactfit.model.linear import best_rows, compress, spread_rows
 from exactfit.model.problem import Problem
 from exactfit.routes.inquiry import Inquiry
 from exactfit.routes.reduction.frames import declared_frame
@@ -40,7 +40,7 @@ def find_bad_rows(inquiry: Inquiry, attempt: Callable[[Problem], Findings]) -> I
     problem, whole = inquiry.problem, inquiry.equations
     for rows in _clean_rows(inquiry):
         rest = problem.on_rows(rows)
-        found = attempt(rest)
+        found = attempt(rest) if len(rows) >= whole.unknowns else _plainly(rest, inquiry.effort)
         vector = None if found.dependencies else found.answer
         if found.proof and len(found.witnesses) == 1 and len(rows) >= whole.unknowns + _SPARE_ROWS:
             (vector,) = found.witnesses
@@ -52,6 +52,14 @@ def find_bad_rows(inquiry: Inquiry, attempt: Callable[[Problem], Findings]) -> I
             missed = np.flatnonzero(~misfit.fits & (misfit.residuals > usual))
             yield Findings(suspect_rows=problem.few_samples(missed))
             return
+
+
+def _plainly(problem: Problem, effort: Effort) -> Findings:
+    """One pass of the lattice: with few rows, all the routes would cost five times as much."""
+    equations = problem.equations.take(best_rows(problem.equations, effort))
+    search = Search((problem,), equations, effort, declared_frame(problem))
+    search.run()
+    return Findings().including(search.report()[0], problem)
 
 
 def _clean_rows(inquiry: Inquiry) -> Iterator[np.ndarray]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from operator import add
+from statistics import fmean, median
 
 import numpy as np
 
@@ -114,7 +115,8 @@ class Embedding:
         if self._exact_rows.any():
             goal = reach + _KERNEL_GAP
         else:  # the size of the coefficients of the longest vector that a search can single out
-            typical = max(basis.profile.mean(), np.median(basis.profile)) - 2 - basis.fall / 4
+            profile = basis.profile.tolist()
+            typical = max(fmean(profile), median(profile)) - 2 - basis.fall / 4
             goal = min(reach, typical + 0.5, self.widest + 0.5)
         left = math.floor(min(goal, self._headroom)) + self.shortfall
         return max(left, 8) if left > 0 and self._exact_rows.any() else max(left, 0)
