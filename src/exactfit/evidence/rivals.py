@@ -8,6 +8,8 @@ from flint import fmpz
 
 from exactfit.evidence.ellipsoid import Part, log2_volume
 from exactfit.evidence.residuals import CELL, Residuals, as_floats, log2_rms
+from exactfit.evidence.subspaces import simple_subspaces
+from exactfit.lattice.enumeration import log2_ball
 from exactfit.model.grids import (
     Grid,
     common_grids,
@@ -21,7 +23,8 @@ from exactfit.model.vector import Vector
 from exactfit.numbers.logarithms import log2, log2_norm
 from exactfit.numbers.matrix import FloatMatrix
 
-SIGNIFICANT = math.log2(2e-7)  # the promise is 1e-6, and a volume only estimates a count
+_MARGIN = math.log2(5)  # since a volume only estimates a count
+SIGNIFICANT = math.log2(1e-6) - _MARGIN
 WORTH_A_LOOK = 20  # bits short of that; with less, the other rivals cannot change anything
 _SPARE = 8  # bits past significance, after which no effort goes into a smaller chance
 _SHAPE_BITS = 2.0  # for a shape of the prior other than a ball about zero
@@ -130,10 +133,7 @@ def unrelated(residuals: Residuals) -> float:
 
 
 def new_denominators(residuals: Residuals, grid: Grid) -> Iterator[float]:
-    """The coefficients that need some factor of the denominator are real, and the rest as found.
-
-    Or all of them are whole multiples of one real number.
-    """
+    """The coefficients that need some factor of the denominator are real, and the rest as found."""
     q, numerators = residuals.q, residuals.numerators
     if q == 1:
         return
@@ -144,14 +144,40 @@ def new_denominators(residuals: Residuals, grid: Grid) -> Iterator[float]:
             part = _ball(residuals, np.array(sorted(columns)))
             yield _count(residuals, part, q // rest, 0.0)[0]
     if grid.is_common and len(own) > 1 and residuals.pivot is None:
-        (direction, length), common = residuals.fitted, math.gcd(*numerators)
-        width = math.log2(2 * max(1.0, abs(direction @ residuals.values))) - length
-        width = max(width, _roundoff(residuals) + 1) + _looks(residuals)
-        yield (
-            width
-            + log2(common)
-            + min(each.bits - float(each.steps) for each in common_grids(q, True))
-        )
+        yield _common_factor(residuals)
+    yield from _shared_reals(residuals)
+
+
+def _grid_bits(factor: int, dimensions: int = 1) -> float:
+    """log2 of the points on all grids as simple as this one, for each of its own."""
+    return min(each.bits - dimensions * float(each.steps) for each in common_grids(factor, True))
+
+
+def _common_factor(residuals: Residuals) -> float:
+    """All coefficients are whole multiples of one real number. An interval needs no margin."""
+    (direction, length), common = residuals.fitted, math.gcd(*residuals.numerators)
+    width = math.log2(2 * max(1.0, abs(direction @ residuals.values))) - length
+    width = max(width, _roundoff(residuals) + 1) + _looks(residuals)
+    return width + log2(common) + _grid_bits(residuals.q) - _MARGIN
+
+
+def _shared_reals(residuals: Residuals) -> Iterator[float]:
+    """A few real numbers, each times a simple direction, account for all the fractions."""
+    (columns, lengths), q = residuals.weighted, residuals.q
+    ceiling = math.inf if residuals.pivot is not None else -_roundoff(residuals) - residuals.size
+    lengths = np.minimum(lengths, ceiling)  # no coefficient is known past its last bit
+    most = min(columns.shape) - 1
+    if not most or log2(q) - lengths.min() < SIGNIFICANT - WORTH_A_LOOK:
+        return
+    for steps, denominators, index in simple_subspaces(residuals.numerators, q, most):
+        k, top = len(steps), lengths.max()
+        rows, shifts = zip(*map(as_floats, steps), strict=True)
+        axes, upper = np.linalg.qr(columns @ (np.array(rows) * np.exp2(lengths - top)).T)
+        square = max(float(np.sum((residuals.values @ axes) ** 2)), k)
+        volume = log2_ball(k) + k * (math.log2(square) / 2 - top) - sum(shifts)
+        volume += _looks(residuals) - float(np.log2(np.abs(upper.diagonal())).sum())
+        together = (k - 1) * log2(index) + _grid_bits(index, k)
+        yield volume + min(together, sum(map(_grid_bits, denominators)))
 
 
 def _needing(own: list[int], q: int) -> set[frozenset[int]]:

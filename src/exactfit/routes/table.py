@@ -1,7 +1,7 @@
 """The routes in the order in which they are tried, each with its condition and its cost."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from exactfit.runtime.effort import Effort, OutOfTime
 _SMALL, _SHORT = 12, 1000  # up to so many unknowns and rows, a lattice is as quick as a QR
 _PROVABLE = 160  # up to so many unknowns, bounds are worth the full lattice, which alone proves
 _FLOP_WORK = 1e-10
+_THOROUGH = frozenset(["small steps", "averaging", "witnesses", "deepening", "inconsistency"])
 
 
 class Route(NamedTuple):
@@ -123,7 +124,7 @@ def _may_have_bad_rows(inquiry: Inquiry) -> bool:
 
 
 def _find_bad_rows(inquiry: Inquiry) -> Iterator[Findings]:
-    return second_looks.find_bad_rows(inquiry, lambda rest: attempt(rest, inquiry.effort, 0))
+    return second_looks.find_bad_rows(inquiry, lambda rest: _glance(rest, inquiry.effort))
 
 
 def _may_average(inquiry: Inquiry) -> bool:
@@ -156,10 +157,10 @@ def _lattice_cost(inquiry: Inquiry) -> float:
     return bits_needed.lattice_work(p, 1.0) if p <= largest_rank(inquiry.equations) else math.inf
 
 
-def _follow(inquiry: Inquiry) -> tuple[Findings, ...]:
+def _follow(inquiry: Inquiry, skipped: Collection[str] = ()) -> tuple[Findings, ...]:
     """Take each route that applies, until there is a proof. Bad rows may explain a refutation."""
     findings, problems = list(inquiry.findings), inquiry.problems
-    for route in routes():
+    for route in (route for route in routes() if route.name not in skipped):
         is_refuted = not inquiry.found.witnesses and route.propose is _find_bad_rows
         if len(problems) == 1 and inquiry.found.proof and not is_refuted:
             continue
@@ -193,6 +194,11 @@ def attempt(problem: Problem, effort: Effort, depth: float | None = None) -> Fin
     return _investigate(Inquiry((problem,), (Findings(),), effort, depth))
 
 
+def _glance(problem: Problem, effort: Effort) -> Findings:
+    """`attempt` for a part of the rows, where only a plain answer matters."""
+    return _investigate(Inquiry((problem,), (Findings(),), effort, 0), _THOROUGH)
+
+
 def investigate_together(problem: Problem, effort: Effort) -> list[tuple[Problem, Findings]]:
     """The work that several targets can share. Those left unsettled need `investigate`."""
     problems = tuple(replace(problem, target=k) for k in range(len(problem.targets)))
@@ -200,8 +206,8 @@ def investigate_together(problem: Problem, effort: Effort) -> list[tuple[Problem
     return list(zip(problems, findings, strict=True))
 
 
-def _investigate(inquiry: Inquiry) -> Findings:
-    (found,) = _follow(inquiry)
+def _investigate(inquiry: Inquiry, skipped: Collection[str] = ()) -> Findings:
+    (found,) = _follow(inquiry, skipped)
     if found.kernel and not (inquiry.problem.targets or found.dependencies):
         return found._replace(solution=found.start, dependencies=found.kernel)
     return found
