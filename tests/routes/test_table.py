@@ -40,6 +40,12 @@ def separate_denominators(p):
     return lambda: solve(X, X @ np.array(b, float)).coef == tuple(b)
 
 
+def noisy_fractions():
+    rng = np.random.default_rng(0)
+    X, b = rng.normal(size=(4000, 8)), [Fraction(int(v), 5003) for v in rng.integers(1, 10**6, 8)]
+    return solve(X, X @ np.array(b, float) + 2e-4 * rng.normal(size=4000)).coef == tuple(b)
+
+
 def corrupt_row():
     instance = float_instance(12, 8, gaussian=True)
     return solve(instance.X, instance.y + np.eye(8)[3]).suspect_rows == (3,)
@@ -60,14 +66,7 @@ NEEDS = {
     "late peeling": (separate_denominators(12),),
     "other frames": (one_sided_bounds, "deepening", "proofs"),
     "small steps": (hidden_noise, "deepening"),
-    "averaging": (
-        finds(float_instance(8, 900, noise=0.03, gaussian=True), denominator=40),
-        "rounding",
-        "late peeling",
-        "deepening",
-        "small steps",
-        "lattice",
-    ),
+    "averaging": (noisy_fractions,),
     "witnesses": (lambda: solve([["3.14", "2.72"]], ["-0.36"]).candidates,),
     "bad rows": (corrupt_row, "small steps"),
     "deepening": (finds(integer_instance(70, 1, 600)),),

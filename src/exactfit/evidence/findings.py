@@ -40,6 +40,7 @@ class Findings(NamedTuple):
         height: Proved: no vector up to this height fits, the solution apart.
         bits: The independent bits that all rows together hold.
         scatter: log2 of the least-squares residual over the size of the fit, given spare rows.
+        consensus: The vector that all but the `suspect_rows` agree on.
         obstacle: Why the search could not be carried through.
         remarks: What else the user should know of how this was found.
         rulings, answer: The judge's, and the allowed vector that it accepts. No route sets these.
@@ -63,6 +64,7 @@ class Findings(NamedTuple):
     scatter: float | None = None
     held_out_rows: int | None = None
     suspect_rows: tuple[int, ...] = ()
+    consensus: Vector | None = None
     trace: tuple[tuple[float, float, float], ...] = ()
     obstacle: Note | None = None
     remarks: tuple[Note, ...] = ()

@@ -24,6 +24,7 @@ HUNDREDTH = math.log2(0.01)  # of a step, which must show unless the user has de
 # Rounded values of real coefficients may pass for exact data this often: the hundredth of a step
 # that must show, less a factor because rounding errors fill a cube and not a ball.
 _EXACT_READING = HUNDREDTH - 1
+_CENTS = 100
 _SHARP_BITS = 30  # rows that fit to so many have nothing to gain from averaging
 _SAMPLED_ROWS, _SAMPLING_PAYS = 64, 4  # at least; and the table must have this many times more
 
@@ -75,7 +76,8 @@ def _rule(problem: Problem, misfit: Misfit, vector: Vector, others: Sequence[Vec
     residuals = Residuals(equations, misfit, vector, declared, problem.shared_errors)
     is_exact, fits = equations.is_exact and residuals.fits, residuals.fits
     chance, grid = rivals.all_real(residuals, problem, is_declared=bool(declared))
-    if declared and not is_exact:
+    is_plain = vector.denominator == 1 and (len(residuals.v) == 1 or math.gcd(*vector[0]) == 1)
+    if (declared or is_plain) and not is_exact:  # the grid adds nothing that needs evidence
         chance = min(chance, rivals.unrelated(residuals))
     if is_exact:  # no real coefficient would leave a residual of exactly 0
         if len(residuals.X) >= len(residuals.v):  # some fractions fit any p rows: the rest decide
@@ -103,6 +105,17 @@ def _rule(problem: Problem, misfit: Misfit, vector: Vector, others: Sequence[Vec
         resolution = np.fmax(moves.resolution, gained) - math.log2(residuals.q)
     unresolved = tuple(residuals.columns[excess > 0].tolist())
     return Ruling(fits, chance, resolution, moves.shifted, unresolved, float(lacking))
+
+
+def may_be_rounding(problem: Problem, vector: Vector) -> bool:
+    """Whether real coefficients, with y rounded, would often give this exact table by accident.
+
+    Amounts of money are taken at their word: few prices could ever pass this test.
+    """
+    if not _CENTS % vector.denominator or problem.equations.rows < problem.equations.unknowns:
+        return False
+    residuals = Residuals(problem.equations, problem.misfit(vector), vector, None, None, True)
+    return rivals.all_real(residuals, problem, is_declared=False)[0] >= _EXACT_READING
 
 
 def may_be_noisy(problem: Problem, vector: Vector) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from itertools import cycle
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -31,9 +32,18 @@ def log2_rms(logarithms: Floats) -> float:
 
 
 def _last_units(equations: Equations) -> Floats:
-    """log2 of the greatest number of which each row's entries are whole multiples."""
+    """log2 of the greatest number of which each row's entries are whole multiples.
+
+    With spare rows it is that of the table: a y that shares a factor with its row is evidence.
+    """
     integers, scales = equations.in_integers()
-    return np.array([log2(math.gcd(*row) or 1) for row in integers.tolist()]) - [*map(log2, scales)]
+    units = [math.gcd(*row) for row in integers.tolist()]
+    if len(units) > equations.unknowns:
+        distinct = {*zip(units, cycle(scales))}
+        scale = math.lcm(*(scale for _, scale in distinct))
+        unit = math.gcd(*(unit * (scale // own) for unit, own in distinct))
+        return np.full(len(units), log2(unit or 1) - log2(scale))
+    return np.array([log2(unit or 1) for unit in units]) - [*map(log2, scales)]
 
 
 @kernel
@@ -77,7 +87,7 @@ class Residuals:
     """``X v - q y`` for numerators v on a grid of step 1. Identical rows count once.
 
     A relation is read as a fit of its largest term, the `pivot`, by the others. Errors that the
-    rows have `shared` are projected out.
+    rows have `shared` are projected out. An exact y that `may_be_rounded` is good to its last unit.
 
     Attributes:
         sigma: log2 of each row's noise: the stated error, or more if the residuals show more.
@@ -95,6 +105,7 @@ class Residuals:
         vector: Vector,
         denominator: int | None,
         shared: Floats | None = None,
+        may_be_rounded: bool = False,
     ) -> None:
         numerators, q = list(vector.numerators), vector.denominator
         X, units, self.column_scales = equations.design()
@@ -107,6 +118,7 @@ class Residuals:
         self.size = math.log2(self.v @ self.v / len(self.v) + CELL) / 2 + self.shift
         self.residuals = misfit.residuals + math.log2(multiple)
         self._measure_noise(misfit.tolerances + math.log2(multiple))
+        self.sigma: Floats = self.sigma + (log2(self.q) if may_be_rounded else 0.0)
         self.values = np.sign(misfit.mantissas) * np.exp2(self.residuals - self.sigma)
         self.X, self.row_scales = X, units - self.sigma
         self.rows = self._distinct_rows(misfit)

@@ -23,7 +23,7 @@ from exactfit.model.vector import Vector
 from exactfit.numbers.logarithms import log2, log2_norm
 from exactfit.numbers.matrix import FloatMatrix
 
-_MARGIN = math.log2(5)  # since a volume only estimates a count
+_MARGIN = math.log2(5)  # since a volume only estimates a count; a length needs none
 SIGNIFICANT = math.log2(1e-6) - _MARGIN
 WORTH_A_LOOK = 20  # bits short of that; with less, the other rivals cannot change anything
 _SPARE = 8  # bits past significance, after which no effort goes into a smaller chance
@@ -142,7 +142,7 @@ def new_denominators(residuals: Residuals, grid: Grid) -> Iterator[float]:
         rest = math.lcm(*(own[j] for j in set(range(len(own))) - columns))
         if len(columns) < len(own) and rest < q:
             part = _ball(residuals, np.array(sorted(columns)))
-            yield _count(residuals, part, q // rest, 0.0)[0]
+            yield _count(residuals, part, q // rest, 0.0)[0] - _MARGIN * (len(columns) == 1)
     if grid.is_common and len(own) > 1 and residuals.pivot is None:
         yield _common_factor(residuals)
     yield from _shared_reals(residuals)
@@ -154,7 +154,7 @@ def _grid_bits(factor: int, dimensions: int = 1) -> float:
 
 
 def _common_factor(residuals: Residuals) -> float:
-    """All coefficients are whole multiples of one real number. An interval needs no margin."""
+    """All coefficients are whole multiples of one real number."""
     (direction, length), common = residuals.fitted, math.gcd(*residuals.numerators)
     width = math.log2(2 * max(1.0, abs(direction @ residuals.values))) - length
     width = max(width, _roundoff(residuals) + 1) + _looks(residuals)

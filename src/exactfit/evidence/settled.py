@@ -32,16 +32,26 @@ class PartialFit(NamedTuple):
     widths: Floats | None = None
 
 
-def settled(problem: Problem, fit: PartialFit) -> dict[int, Fraction]:
+class Settled(NamedTuple):
+    """`resolution` is log2 of how far the value could move unseen, with the unsettled ones free."""
+
+    value: Fraction
+    resolution: float
+
+
+def settled(problem: Problem, fit: PartialFit) -> dict[int, Settled]:
     """Those of the values that the judge accepts together. It sheds any that it objects to."""
-    values = dict(fit.values)
+    values = dict(sorted(fit.values.items()))
     for _ in range(_TRIES):
-        part = _with_others_real(problem, fit, values) if values else None
+        part: Problem | None = problem
+        if len(values) < problem.equations.unknowns:
+            part = _with_others_real(problem, fit, values) if values else None
         if part is None:
             break
         ruling = judge(part, Vector.from_fractions([*values.values()]))
         if ruling.accepts:
-            return values
+            assert ruling.resolution is not None
+            return dict(zip(values, map(Settled, values.values(), ruling.resolution), strict=True))
         doubtful = {[*values][j] for j in ruling.shifted + ruling.unresolved}
         if not doubtful:  # the finest denominator is the likeliest accident
             finest = max(value.denominator for value in values.values())

@@ -15,6 +15,7 @@ _MOST_FREED = 4  # coefficients that are freed one after another, before all are
 # Rounding errors may all lean one way, as truncated digits do: by so many usual errors.
 _LEANING = 2.0
 _FINE = math.log2(1e-6)  # of a step: below it, a shift that leaning could explain is taken for that
+_CUT_ROWS = 20  # past which rounding errors of one sign are a one in a million accident
 _UNDITHERED = 0.25  # residuals below this share of the rounding show that it is not random
 
 
@@ -49,16 +50,22 @@ def shifts(residuals: Residuals) -> Shifts:
         sigmas = min(sigmas, SIGMAS * residuals.stated) if residuals.fits else sigmas
     reach = np.abs(moves) + sigmas * np.sqrt(np.maximum(spreads, 1))
     is_patterned = not residuals.equations.x_errors.max() > -np.inf
-    if is_rounding and (
-        is_fine or is_patterned or square < (_UNDITHERED * residuals.rounding) ** 2 * n
-    ):
+    is_cut = is_rounding and _is_truncated(r, fitted)
+    is_undithered = square < (_UNDITHERED * residuals.rounding) ** 2 * n
+    if is_rounding and (is_fine or is_cut or is_patterned or is_undithered):
         reach += leaning
     reach = np.log2(reach)
-    slack = _attenuation(residuals) + leaning * (
-        np.log2(leaning) - np.append(lengths, gain) < _FINE
-    )
+    may_lean = is_cut | (np.log2(leaning) - np.append(lengths, gain) < _FINE)
+    slack = _attenuation(residuals) + leaning * may_lean
     shifted = _shifted(residuals, both, moves, spreads, slack)
     return Shifts(reach[:-1] - lengths, float(reach[-1] - gain), shifted)
+
+
+def _is_truncated(r: Floats, fitted: Floats) -> bool:
+    """Whether y was cut off and not rounded: always down, always up, or always towards zero."""
+    return (
+        any(lean.min() >= 0 or lean.max() <= 0 for lean in (r, r * fitted)) and len(r) > _CUT_ROWS
+    )
 
 
 def _attenuation(residuals: Residuals) -> Floats:

@@ -1,7 +1,6 @@
 """From findings to a `Fit`. `decide` makes every `Status`."""
 
 import math
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from exactfit.evidence.findings import Findings
 from exactfit.evidence.judge import SIGNIFICANT
 from exactfit.evidence.residuals import Residuals
 from exactfit.evidence.rewrite import Encoding, Rewrite
-from exactfit.evidence.settled import PartialFit, settled
+from exactfit.evidence.settled import PartialFit, Settled, settled
 from exactfit.evidence.shifts import SIGMAS
 from exactfit.model.prior import simplest_first
 from exactfit.model.problem import Problem
@@ -78,7 +77,11 @@ def verdict(rewrite: Rewrite, found: Findings) -> Fit:
     if status is Status.INSUFFICIENT and found.suspect_rows and not found.proof:
         vectors = []  # whatever fits a corrupt row too is an accident
     candidates = tuple(map(rewrite.values, vectors[: asked.max_candidates]))
-    values = {} if is_answered else _settled(problem, found)
+    known = {} if is_answered else _settled(problem, found)
+    values, resolution = {j: each.value for j, each in known.items()}, _resolution(found, vectors)
+    if known and resolution is not None:
+        resolution = resolution.copy()
+        resolution[[*known]] = np.fmax(resolution[[*known]], [e.resolution for e in known.values()])
     advice = None if is_answered or found.proof else advise(problem, found, values)
     relations = found.dependencies or (() if is_answered else found.kernel)
     has_height = not found.proof and status not in (Status.AMBIGUOUS, Status.NOISY)
@@ -101,7 +104,7 @@ def verdict(rewrite: Rewrite, found: Findings) -> Fit:
         held_out_rows=(found.held_out_rows or 0) if is_answered else 0,
         suspect_rows=_suspects(problem, status, found),
         trace=found.trace,
-        resolution=rewrite.resolution(_resolution(found, vectors)),
+        resolution=rewrite.resolution(resolution),
         settled=candidates[0] if is_answered else rewrite.settled(values),
     )
     notes = tuple(rewrite.notes(explain(problem, found, record, len(vectors), advice), vectors))
@@ -135,7 +138,7 @@ def _resolution(found: Findings, vectors: list[Vector]) -> Floats | None:
     return math.log2(SIGMAS) - residuals.weighted[1] - log2(residuals.q)
 
 
-def _settled(problem: Problem, found: Findings) -> dict[int, Fraction]:
+def _settled(problem: Problem, found: Findings) -> dict[int, Settled]:
     """The coefficients that are significant alone, where the whole vector is not."""
     partial, vector = found.partial_fit, found.solution or found.near
     if not problem.targets or found.obstacle or (found.proof and not found.witnesses):

@@ -23,7 +23,7 @@ from exactfit.numbers.simplest import decimal_places
 from exactfit.numbers.stacking import exact_floats, interleave
 
 _INT64_DIGITS = 18
-_BORROWED = 1000  # a radius this far below the last digit written has come from another column
+_BORROWED = 3  # a radius this far below the last digit written has come from another column
 
 
 def as_written(data: Data) -> Data | None:
@@ -115,7 +115,7 @@ def as_rounded(data: Data) -> Data:
     radii, values = arithmetic.radii(Data(short)).max(axis=0), _exact(short).rational().midpoints()
     for j, radius, column in zip(columns, radii, values.T, strict=True):
         unit = Fraction(1, 10 ** max(1, *(decimal_places(v.denominator) or 0 for v in column)))
-        extra[j] = unit if any(column) and 0 < radius * _BORROWED < unit else 0
+        extra[j] = unit if 0 < radius * _BORROWED < unit else 0
     if not extra.any():
         return data
     if isinstance(data.real, FloatMatrix) and data.imaginary is None:

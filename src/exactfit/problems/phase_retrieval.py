@@ -10,6 +10,7 @@ from exactfit.model.posing import pose
 from exactfit.numbers import arithmetic
 from exactfit.numbers.convert import as_matrix, as_vector
 from exactfit.numbers.matrix import Data
+from exactfit.numbers.written import as_rounded
 from exactfit.results.fit import Fit
 from exactfit.rewrites.alphabet import Alphabet
 from exactfit.rewrites.phases import by_products, by_signs
@@ -51,6 +52,7 @@ def phase_retrieval(
         m = as_vector(magnitudes, "magnitudes", exact=exact, like=data)
         if m.imaginary is not None:
             raise InputError("magnitudes must be real")
+        data, m = as_rounded(data), as_rounded(m)  # a proof must hold under the widest reading
         asked = pose(
             replace(data, imaginary=None),
             m,

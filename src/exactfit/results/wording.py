@@ -125,6 +125,10 @@ _SENTENCES: dict[str, str | Callable[..., str]] = {
         f"The data leave the coefficient of {say.columns} open by too much of a step. If you know"
         f" the grid, give {say.option('denominator', '')} and {say.option('bounds', '')}."
     ),
+    "if_on_grid": lambda say, denominator: (
+        f"Multiples of 1/{denominator:,} agree with the data, but real coefficients"
+        f" could by accident. If you know this grid, give {say.option('denominator', denominator)}."
+    ),
     "not_allowed": "A vector outside the given bounds or denominators fits: try without them.",
     "ordinary_noise": lambda say: (
         f"These look like ordinary noisy data, for which {say.call('least_squares')} ranks the"

@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 from exactfit.evidence.findings import Findings
-from exactfit.evidence.judge import judge
+from exactfit.evidence.judge import judge, may_be_rounding
 from exactfit.evidence.rewrite import Rewrite
 from exactfit.evidence.verdict import has_coefficients
+from exactfit.model.problem import Problem
+from exactfit.model.vector import Vector
 from exactfit.numbers.convert import as_written
 from exactfit.numbers.matrix import Data
 from exactfit.numbers.written import as_rounded, sharpened
@@ -32,6 +34,7 @@ def over_readings(X: Data, y: Data, search: Search, effort: Effort, has_noise: b
         if reading is widest:
             rounded = rewrite, found
         else:
+            rounded = rounded or (search(*widest, False) if _is_zero(found.answer) else None)
             found = _as_guess(rewrite, found, rounded)
         tries.append((rewrite, found))
         if found.timed_out or (found.witnesses and has_coefficients(rewrite, found)):
@@ -74,12 +77,32 @@ def _readings(
         yield exact_X, exact_y
 
 
+def _is_zero(vector: Vector | None) -> bool:
+    return vector is not None and not any(vector.numerators)
+
+
+def _accounts_for_all(problem: Problem, vector: Vector | None) -> bool:
+    return bool(vector and len(vector[0]) == problem.equations.unknowns and problem.fits(vector))
+
+
 def _as_guess(rewrite: Rewrite, found: Findings, rounded: Searched | None) -> Findings:
     """What is left of a search under a reading that may be too narrow."""
     guess, vector = found._replace(proof=None, height=None), found.answer
+    if rounded and _is_zero(vector):  # it matches nothing but zeros that were not written
+        ruling = judge(rounded[0].problem, Vector((0,) * rounded[0].problem.equations.unknowns, 1))
+        guess, vector = (
+            (guess._replace(answer=None), None) if ruling.unresolved else (guess, vector)
+        )
+    if rounded and _accounts_for_all(rounded[0].problem, found.consensus):
+        guess = guess._replace(suspect_rows=())
     if not rewrite.problem.equations.is_exact or rounded is None:
         return guess
-    if vector is None or vector not in found.witnesses:
+    is_declared = bool(rewrite.problem.prior.denominator)
+    if (
+        vector is None
+        or vector not in found.witnesses
+        or (not is_declared and may_be_rounding(rewrite.problem, vector))
+    ):
         is_settled = found.proof and len(found.witnesses) == 1
         return guess._replace(
             answer=None, remarks=(note("exact_as_written"),) if is_settled else ()

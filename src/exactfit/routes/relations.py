@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -60,13 +61,22 @@ def _with_exact_relations(problem: Problem, data: Data, found: Findings) -> Find
     columns = [j for j in _free_columns(relations, equations.unknowns) if not inexact[j]]
     if columns:
         kernel, nullity = to_flint(equations.in_integers().integers[:, columns]).nullspace()
-        rows = [Vector.of(row, 0).numerators for row in to_array(kernel).T[:nullity].tolist()]
-        if 1 < nullity <= _MOST_TIDIED:
-            rows = to_array(fmpz_mat(rows).lll()).tolist()
-        relations += [_placed(row, columns, equations.unknowns) for row in rows]
+        rows = to_array(kernel).T[:nullity].tolist()
+        relations += _tidied([_placed(row, columns, equations.unknowns) for row in rows])
+    if len(relations) == 1 > len(found.dependencies) and not equations.is_exact:
+        alone = found._replace(dependencies=tuple(relations), height=None)
+        return _significant(problem, alone, math.inf)
     if len(relations) > len(found.dependencies):
         found = found._replace(dependencies=tuple(relations), height=None)
     return found._replace(proof=Proof(frozenset(relations))) if equations.is_exact else found
+
+
+def _tidied(relations: Sequence[Vector]) -> Sequence[Vector]:
+    """The shortest relations that these add up to."""
+    if not 1 < len(relations) <= _MOST_TIDIED:
+        return relations
+    rows = to_array(fmpz_mat([vector.numerators for vector in relations]).lll()).tolist()
+    return [Vector.of(row, 0) for row in rows if any(row)]
 
 
 def _placed(entries: Sequence[int], columns: list[int], count: int) -> Vector:
@@ -114,7 +124,9 @@ def _significant(problem: Problem, found: Findings, bits: float) -> Findings:
         relations = tuple(
             v for v, size in zip(relations, lengths, strict=True) if size * len(lengths) < most
         )
-    rulings = {vector: judge(problem, vector) for vector in relations}
+    # Sums of true relations hold too. Nearly equal values have short sums that only nearly do.
+    near = [*filterfalse(problem.fits, _tidied(relations))]
+    rulings = {vector: judge(problem, vector, near) for vector in relations}
     kept = tuple(vector for vector, ruling in rulings.items() if ruling.accepts)
     height = found.height if kept == found.dependencies else None
     return found._replace(dependencies=kept, solution=None, rulings=rulings, height=height)

@@ -50,7 +50,7 @@ def find_bad_rows(inquiry: Inquiry, attempt: Callable[[Problem], Findings]) -> I
             misfit = problem.misfit(vector)
             usual = -np.inf if rest.fits(vector) else misfit.residuals[rows].max() + _OUTLYING
             missed = np.flatnonzero(~misfit.fits & (misfit.residuals > usual))
-            yield Findings(suspect_rows=problem.few_samples(missed))
+            yield Findings(suspect_rows=problem.few_samples(missed), consensus=vector)
             return
 
 

@@ -313,7 +313,7 @@ class Search:
             outliers = np.flatnonzero(~misfit.fits & (misfit.residuals > tolerable))
             if len(outliers):
                 suspects = problem.few_samples(outliers) or found.suspect_rows
-                self.record(problem, suspect_rows=suspects)
+                self.record(problem, suspect_rows=suspects, consensus=vector)
                 return
         is_best = found.near is None or chance < self._near_chances[problem.target]
         if is_best and may_be_noisy(problem, vector):
