@@ -12,7 +12,7 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
-from exactfit import Fit, InputError, Status, minimal_polynomial
+from exactfit import Fit, InputError, Status, minimal_polynomial, solve
 from exactfit.results.formats import as_text
 from exactfit.results.formulas import sympy_source
 
@@ -172,3 +172,14 @@ def test_a_minimal_polynomial_has_powers_and_a_users_caret_stays_text():
     assert fit.latex() == "-2 + x^{12} = 0"
     assert fit.sympy() == sympy.sympify(sympy_source(fit)) == x**12 - 2
     assert Fit(Status.LIKELY, "", (1,), columns=("x^2",)).sympy() == sympy.Symbol("x^2")
+
+
+def test_what_is_settled_shows_in_print_json_and_the_picture():
+    X = np.random.default_rng(0).normal(size=(30, 3))
+    fit = solve(X, X @ [2, np.pi, -0.75])
+    assert "x0: 2, x2: -3/4" in str(fit)
+    assert "resolution" in str(fit)
+    record = json.loads(fit.to_json())
+    assert record["settled"] == ["2", None, "-3/4"]
+    assert all(0 < size < 1e-12 for size in record["resolution"])
+    assert any("Settled" in axes.get_title() for axes in fit.plot().axes)

@@ -42,8 +42,8 @@ def separate_denominators(p):
 
 def noisy_fractions():
     rng = np.random.default_rng(0)
-    X, b = rng.normal(size=(4000, 8)), [Fraction(int(v), 5003) for v in rng.integers(1, 10**6, 8)]
-    return solve(X, X @ np.array(b, float) + 2e-4 * rng.normal(size=4000)).coef == tuple(b)
+    X, b = rng.normal(size=(4000, 8)), [Fraction(int(v), 5003) for v in rng.integers(1, 10**8, 8)]
+    return solve(X, X @ np.array(b, float) + 1e-5 * rng.normal(size=4000)).coef == tuple(b)
 
 
 def corrupt_row():

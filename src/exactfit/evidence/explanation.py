@@ -10,7 +10,7 @@ from exactfit.results.notes import Note, note
 from exactfit.results.record import Record, Status
 
 _FEW_BITS = 32  # no more than a price or a measurement has
-_PROMISING = -10  # log2 of a chance that is worth a hint
+_PROMISING = -5  # log2 of a chance that is worth a hint
 _LONGEST_HINT = 10**9
 
 

@@ -27,6 +27,7 @@ _MARGIN = math.log2(5)  # since a volume only estimates a count; a length needs 
 SIGNIFICANT = math.log2(1e-6) - _MARGIN
 WORTH_A_LOOK = 20  # bits short of that; with less, the other rivals cannot change anything
 _SPARE = 8  # bits past significance, after which no effort goes into a smaller chance
+_SPARE_ROWS = 20  # with so many, the level is known to a sixth of itself
 _SHAPE_BITS = 2.0  # for a shape of the prior other than a ball about zero
 _TRIAL_BITS = 15  # primes up to here are found in a denominator by trial division
 _SPLITS = 6  # of the coefficients by the size of their denominators
@@ -59,8 +60,11 @@ def _count(residuals: Residuals, part: Part, factor: int, bits: float) -> tuple[
 
 
 def _looks(residuals: Residuals) -> float:
-    """Noise of a level that was read from the residuals could have had any of the row's bits."""
-    if not residuals.is_estimated:
+    """Noise of a level that was read from the residuals could have had any of the row's bits.
+
+    With rows to spare it is measured, and a vector that needs more is seen to be shifted.
+    """
+    if not residuals.is_estimated or len(residuals.X) >= len(residuals.v) + _SPARE_ROWS:
         return 0.0
     return math.log2(2 + max(residuals.fitted[1], 0) - min(math.log2(residuals.rounding or 1), 0))
 

@@ -16,7 +16,7 @@ from exactfit.numbers.logarithms import log2
 
 _MOST_COLUMNS = 16  # in which directions are looked for, so that LLL takes under a millisecond
 _COMMON = 12  # up to this denominator, any vector at all lies along a simple direction
-_SIMPLE_BITS = 3  # log2 of the length of a whole direction that is simple as it stands
+_SIMPLE_BITS = 3  # log2 of the height of a subspace that is simple as it stands
 _NOTABLE_BITS = 4  # or by so much simpler than those of other vectors with its denominator
 
 
@@ -41,7 +41,7 @@ def simple_subspaces(numerators: Sequence[int], q: int, most: int) -> Iterator[S
         index, height = max(q**k // content, 1), log2(square) / 2 - log2(content)
         # About V_p height^p subspaces are as simple, and each holds index^k of index^p vectors.
         rarity = (p - k) * log2(index) - p * height - log2_ball(p)
-        if index > _COMMON and (height <= k * _SIMPLE_BITS or rarity > _NOTABLE_BITS):
+        if index > _COMMON and (height <= _SIMPLE_BITS or rarity > _NOTABLE_BITS):
             yield Subspace(steps, [q // math.gcd(q, *step) for step in steps], index)
 
 

@@ -118,7 +118,7 @@ _SENTENCES: dict[str, str | Callable[..., str]] = {
         f"Only some of the coefficients look rational; {say.option('real', '')} frees the others."
     ),
     "off_grid": lambda say: (
-        f"The data show no simple value for the coefficient of {say.columns};"
+        f"The data single out no simple value for the coefficient of {say.columns};"
         f" {say.option('real', '')} frees such columns."
     ),
     "unresolved": lambda say: (
