@@ -131,6 +131,10 @@ def test_repeated_measurements_have_no_relation():
     assert relation(["9.8066499708", "9.8066499880", "9.8066499752"]).coef is None
 
 
+def test_a_zero_is_a_relation_beside_values_of_any_precision():
+    assert relation([[1.25, 0], [7.51, 0], [3.02, 0]]).coef == (0, 1)
+
+
 def test_a_relation_among_the_whole_values_is_judged():
     fit = relation([92350000000.0, 55.15, 31250.0])
     assert (fit.coef, fit.chance < 1e-6) == ((1, 0, -2955200), True)

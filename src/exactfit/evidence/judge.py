@@ -57,6 +57,8 @@ def judge(problem: Problem, vector: Vector, others: Sequence[Vector] = ()) -> Ru
     equations, misfit = problem.equations, problem.misfit(vector)
     if equations.unknowns == 1 and not vector.denominator:
         return Ruling(problem.fits(vector), 0.0)
+    if not vector.denominator and misfit.sizes.max() == misfit.tolerances.max() == -np.inf:
+        return Ruling(True, -math.inf)  # a column of exact zeros
     count = max(_SAMPLED_ROWS, 2 * equations.unknowns + 8)
     if equations.rows > _SAMPLING_PAYS * count and equations.noise is None and problem.fits(vector):
         rows = spread_rows(equations, count)
