@@ -10,9 +10,9 @@ from exactfit.dialect import Column, Option, Piece, Rows
 from exactfit.errors import InputError
 from exactfit.model.box import Box, Side
 from exactfit.model.equations import Noise
-from exactfit.model.float_equations import equations_for
 from exactfit.model.prior import Prior
 from exactfit.model.problem import Problem
+from exactfit.model.scaled_equations import cheapest_equations
 from exactfit.numbers import arithmetic
 from exactfit.numbers.containers import is_container
 from exactfit.numbers.convert import as_vector
@@ -61,7 +61,7 @@ def pose(
         None if max_denominator is None else whole_number(max_denominator, "max_denominator", 1)
     )
     return Problem(
-        equations_for(_real_rows(X, is_complex), _real_rows(Y, is_complex), declared),
+        cheapest_equations(_real_rows(X, is_complex), _real_rows(Y, is_complex), declared),
         Prior(1 if largest == 1 else denominator, largest, box),
         samples,
         columns,
