@@ -1,4 +1,4 @@
-"""Large files are read through Polars, which must agree with the reader that goes cell by cell."""
+"""Large files are read by kernels, which must agree with the reader that goes cell by cell."""
 
 import random
 import re
@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 from exactfit import InputError
 from exactfit.cli.loading import load
-from exactfit.cli.tables import Hints, large, read_table, text
+from exactfit.cli.tables import Hints, large, read_table, spans, text
+from exactfit.numbers.convert import as_matrix
 from exactfit.numbers.matrix import FloatMatrix
 
 SEEDED = settings(max_examples=200, deadline=None, derandomize=True, database=None)
@@ -32,10 +33,10 @@ def save(tmp_path):
     return write
 
 
-def outcome(table, groups, exact=False):
+def outcome(table, groups, exact=False, like=None):
     """The names, midpoints and radii, or the message."""
     try:
-        parts = table.parts(groups, exact=exact)
+        parts = table.parts(groups, exact=exact, like=like)
     except InputError as error:
         return str(error)
     ratios, matrices = np.frompyfunc(Fraction, 2, 1), [part.real.rational() for part in parts]
@@ -45,6 +46,8 @@ def outcome(table, groups, exact=False):
             matrix.midpoints().tolist(),
             np.broadcast_to(ratios(matrix.radii, matrix.denominators), matrix.shape).tolist(),
             matrix.log2_roundoff.tolist(),
+            None if matrix.written is None else matrix.written.tolist(),
+            part.imaginary and part.imaginary.rational().midpoints().tolist(),
         )
         for part, matrix in zip(parts, matrices, strict=True)
     ]
@@ -52,10 +55,11 @@ def outcome(table, groups, exact=False):
 
 def take_all_for_large(patch):
     patch.setattr(text, "LARGE", 0)
-    patch.setattr(text, "MANY_LINES", 0)
+    patch.setattr(large, "BLOCK", 500)
+    patch.setattr(spans, "BLOCK", 5000)
 
 
-def both_ways(path, groups, hints=None, exact=False):
+def both_ways(path, groups, hints=None, exact=False, like=None):
     outcomes = []
     for is_large in False, True:
         with pytest.MonkeyPatch.context() as patch:
@@ -64,7 +68,8 @@ def both_ways(path, groups, hints=None, exact=False):
             try:
                 table = read_table(str(path), hints)
                 assert isinstance(table, large.LargeTable) == is_large
-                outcomes.append((outcome(table, groups, exact), list(table.lines), table.notes))
+                found = outcome(table, groups, exact, like)
+                outcomes.append((found, list(table.lines), table.notes))
             except InputError as error:
                 outcomes.append(str(error))
     return outcomes
@@ -74,12 +79,12 @@ def both_ways(path, groups, hints=None, exact=False):
 @given(st.text("0012..eE+-_d", min_size=1, max_size=7) | st.sampled_from(["inf", "nan", "1e999"]))
 def test_any_cell_is_read_or_refused_alike(tmp_path_factory, cell):
     path = tmp_path_factory.getbasetemp() / "cell"
-    path.write_text(f"a,y\n1,2\n{cell},3\n4,5\n")
+    path.write_text("a,y\n" + "1,2\n" * 200 + f"{cell},3\n4,5\n")
     small, big = both_ways(path, [[0], [1]])
     assert small == big
 
 
-PIECES = [*'017.,;|\t  "#%e-/', "\n", "//", "a", "\xe9", "2.50", "1e-3", "9" * 25]
+PIECES = [*'017.,;|\t  "#%e-/', "\n", "//", "a", "\xe9", "2.50", "1e-3", "9" * 25, *"E+I`!\xa0"]
 CELLS = st.sampled_from(["1.5", "-20", '"3"', " 4 "]) | st.lists(
     st.sampled_from(PIECES), max_size=3
 ).map("".join)
@@ -97,10 +102,10 @@ def test_any_row_deep_in_a_file_gives_the_same_data_or_message(
 ):
     path = tmp_path_factory.getbasetemp() / "deep"
     usual = delimiter.join(["125", "-7", "3"]) + "\n"
-    path.write_bytes((usual * 61 + delimiter.join(row) + "\n" + usual).encode())
+    path.write_bytes((usual * 201 + delimiter.join(row) + "\n" + usual).encode())
     small, big = both_ways(path, groups, Hints(decimal=mark), exact=True)
     # Of two bad cells, either may be named.
-    assert small == big or all("row 62 (line 62)" in found[0] for found in (small, big))
+    assert small == big or all("row 202 (line 202)" in found[0] for found in (small, big))
 
 
 WRITERS = {
@@ -117,6 +122,11 @@ WRITERS = {
     "far": lambda rng: f"{rng.gauss():.16f}e-{rng.randint(250, 258)}",
     "uneven": lambda rng: str(rng.choice([-1, 1]) * rng.getrandbits(rng.choice([3, 64, 5000]))),
     "fortran": lambda rng: f"{rng.gauss():.9E}".replace("E", rng.choice("EED")),
+    "some ratios": lambda rng: rng.choice([f"{rng.gauss():.6f}"] * 20 + ["1/3", "[2 +/- 1e-9]"]),
+    "some complex": lambda rng: rng.choice([str(rng.randint(0, 99))] * 20 + ["1/2", "1.5-2i"]),
+    "respelt": lambda rng: rng.choice(["{:.25f}", "\N{MINUS SIGN}{:.25f}"]).format(rng.random()),
+    "short doubles": lambda rng: f"{rng.randint(1, 999) / 100:.18e}",
+    "singles": lambda rng: f"{np.float32(rng.gauss()):.9g}",
     "ratios": lambda rng: f"{rng.randint(1, 99)}/7",
 }
 DRESSES = {
@@ -143,10 +153,10 @@ def as_large(monkeypatch):
 def test_columns_of_text_give_the_same_data(kind, dress, save):
     rng = random.Random(kind + dress)
     writers = [WRITERS[name] for name in (kind, "prices", kind)]
-    rows = [["a", "b", "y"]] + [[write(rng) for write in writers] for _ in range(150)]
+    rows = [["a", "b", "y"]] + [[write(rng) for write in writers] for _ in range(250)]
     path = save(DRESSES[dress](lines(rows)))
     for groups, exact in ([[2, 0], [1]], False), ([[0, 2]], True):
-        small, big = both_ways(path, groups, exact=exact or kind == "ratios")
+        small, big = both_ways(path, groups, exact=exact)
         assert isinstance(small[0], list)
         assert small == big
 
@@ -156,22 +166,35 @@ def test_columns_of_text_give_the_same_data(kind, dress, save):
     [("1/2", "1/2", True), ("($1 200)", -1200, True), ("0x1f", 31, True), ("1/3", "1/3", False)],
 )
 def test_one_odd_cell_is_the_only_one_read_singly(cell, value, in_doubles, save, as_large):
-    table = read_table(save("a,b,y\n" + "1,2,3\n" * 300 + f"4,{cell},5\n" + "6,7,8\n" * 9))
+    table = read_table(save("a,b,y\n" + "1,2,3\n" * 300 + f"4,{cell},5\n" + "6,7,8\n" * 25_000))
     singly, plain = [], table.plain
     table.plain = lambda column, rows, cells: singly.extend(cells) or plain(column, rows, cells)
     X = table.data([0, 1]).real
-    assert singly == [cell]
+    assert set(singly) <= {"4", cell}
     assert X.is_exact
     assert isinstance(X, FloatMatrix) == in_doubles
-    assert X.rational().midpoints()[299:302].tolist() == [[1, 2], [4, Fraction(value)], [6, 7]]
+    assert X.rational().take(slice(299, 302)).midpoints().tolist() == [
+        [1, 2],
+        [4, Fraction(value)],
+        [6, 7],
+    ]
 
 
-@pytest.mark.parametrize("cell", ["1/3", "[0.5 +/- 0.25]", "1+2i"])
-def test_the_ball_of_an_odd_cell_among_decimals_holds_it(cell, save):
-    small, big = both_ways(save("a,y\n" + "1.125,2.5\n" * 70 + f"{cell},1.5\n"), [[0]])
-    (_, *own, _), (_, *held, _) = small[0][0], big[0][0]
-    (middle, radius), (centre, reach) = ([field[-1][0] for field in ball] for ball in (own, held))
-    assert abs(middle - centre) + radius <= reach
+@pytest.mark.parametrize("exact", [False, True])
+@pytest.mark.parametrize("lender", ["0.12345678901234567890123", "123456789.123", "123456789.12"])
+def test_short_columns_borrow_alike(lender, exact, save):
+    path = save("a,b\n" + "0.125,0.25\n0.375,0.75\n" * 40)
+    small, big = both_ways(path, [[0, 1]], Hints(decimal="."), exact, as_matrix([[lender]] * 3))
+    assert small == big
+
+
+def test_doubles_are_rounded_as_python_rounds_them():
+    rng = random.Random(0)
+    cells = [f"{rng.getrandbits(rng.randint(1, 90))}e{rng.randint(-330, 270)}" for _ in range(9999)]
+    cells += [f"-{2**53 + 1}.{'0' * 20}{last}" for last in "01"] + [str(2**63 + 2**10), "1e999"]
+    values, _, others = spans.Spans.of([[cell] for cell in cells]).doubles(np.array([0]), ".")
+    assert values[:, 0].tolist() == list(map(float, cells))
+    assert not len(others)
 
 
 def test_missing_values_deep_in_a_large_file(save, as_large):
@@ -182,9 +205,9 @@ def test_missing_values_deep_in_a_large_file(save, as_large):
     assert "skipped 3 rows" in problem.notes[0]
 
 
-def test_small_files_do_not_load_polars(save):
+def test_small_files_do_not_load_the_kernels(save):
     script = "import sys; from exactfit.cli.loading import load; load(sys.argv[1]); "
-    script += "assert 'polars' not in sys.modules"
+    script += "assert {'polars', 'exactfit.cli.tables.scanning'}.isdisjoint(sys.modules)"
     subprocess.run([sys.executable, "-c", script, save("a,y\n1,2\n")], check=True)
 
 

@@ -294,7 +294,7 @@ def test_an_odd_cell_is_read_apart_to_the_same_ball(usual, odd, exact, monkeypat
     monkeypatch.setattr(tables, "read_number", lambda x: read.append(x) or read_number(x))
     quick = as_matrix(table, exact=exact)
     assert len(read) <= 6
-    monkeypatch.setattr(tables, "_MANY_ROWS", 10**9)
+    monkeypatch.setattr(tables, "MANY_ROWS", 10**9)
     slow = as_matrix(table, exact=exact)
     for ours, theirs in zip(parts(quick), parts(slow), strict=True):
         assert holds(ours, middles(theirs))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 from typing import TypeAlias
@@ -36,6 +36,7 @@ from exactfit.numbers.scalars import DOUBLE_BITS, SINGLE_BITS, parse_integer, po
 from exactfit.numbers.shortest import are_short, short_columns
 
 Place: TypeAlias = Callable[[int, int], str]  # the words for a row and a column
+Entries: TypeAlias = Iterable[tuple[str, int]]  # the digits of each, and their power of ten
 
 _ROUNDOFF = 2.0**-DOUBLE_BITS
 _FLOAT_EXPONENT = 280  # radii, too, must stay clear of overflow and underflow
@@ -102,30 +103,34 @@ def summarize(table: Decimals, exact: bool = False) -> list[ColumnDigits]:
             leads.min(0, where=present, initial=_FAR),
         ]
     )
-    digits, whole = table.digits.max(0).tolist(), np.all(table.whole, axis=0).tolist()
-    columns = map(
-        ColumnDigits,
-        digits,
-        table.kept.max(0).tolist(),
-        table.exponents.min(0).tolist(),
-        *(extremes * present.any(0)).tolist(),
-        whole,
-        *(() if exact else zip(*_binary_widths(table, digits, whole), strict=True)),
+    columns = list(
+        map(
+            ColumnDigits,
+            table.digits.max(0).tolist(),
+            table.kept.max(0).tolist(),
+            table.exponents.min(0).tolist(),
+            *(extremes * present.any(0)).tolist(),
+            np.all(table.whole, axis=0).tolist(),
+        )
     )
-    return list(columns) if exact else with_short_doubles(list(columns), table.values)
+
+    def entries(column: int, step: int) -> Entries:
+        bodies = table.bodies[column :: step * len(columns)]
+        return zip(bodies, table.exponents[::step, column].tolist(), strict=True)
+
+    return columns if exact else with_binary_floats(columns, table.values, entries)
 
 
-def _binary_widths(
-    table: Decimals, digits: list[int], whole: list[bool]
-) -> Iterator[tuple[int, float]]:
-    height, width = table.values.shape
-    step = -(-height // SAMPLED_ENTRIES)
-    for column, exponents in enumerate(table.exponents[::step].T.tolist()):
-        if digits[column] < SINGLE_DIGITS or whole[column]:
-            yield 0, 0.0
-        else:
-            bodies = table.bodies[column :: step * width]
-            yield binary_width(zip(bodies, exponents, strict=True), digits[column])
+def with_binary_floats(
+    columns: list[ColumnDigits], values: Floats, entries: Callable[[int, int], Entries]
+) -> list[ColumnDigits]:
+    """Add what shows columns to be printed floats. `entries(column, step)` samples one."""
+    step = -(-len(values) // SAMPLED_ENTRIES)
+    for index, column in enumerate(columns):
+        is_long = column.digits >= SINGLE_DIGITS and not column.whole
+        width = binary_width(entries(index, step), column.digits) if is_long else (0, 0.0)
+        columns[index] = ColumnDigits(*column[:-2], *width)
+    return with_short_doubles(columns, values)
 
 
 def with_short_doubles(columns: list[ColumnDigits], values: Floats) -> list[ColumnDigits]:

@@ -4,6 +4,8 @@ import math
 from fractions import Fraction
 from functools import lru_cache
 
+_SIMPLE = 10**6  # a double tells apart all fractions below 1,000 with such denominators
+
 
 def simplest_between(low: Fraction, high: Fraction) -> Fraction:
     """The one with the least denominator, by the continued fractions of both ends.
@@ -31,3 +33,13 @@ def decimal_places(denominator: int) -> int | None:
     twos = (denominator & -denominator).bit_length() - 1
     fives = round(math.log(denominator >> twos, 5))
     return max(twos, fives) if 5**fives << twos == denominator else None
+
+
+def meant_fraction(value: float) -> Fraction:
+    """The simple fraction that rounds to the double, if there is one; else the double itself.
+
+    >>> meant_fraction(1 / 3), meant_fraction(2.0**-30)
+    (Fraction(1, 3), Fraction(1, 1073741824))
+    """
+    simple = Fraction(value).limit_denominator(_SIMPLE)
+    return simple if float(simple) == value else Fraction(value)

@@ -29,7 +29,7 @@ _TEXT = {str, np.str_, Decimal}
 _INTEGER = {int, bool}
 _DOUBLE = {float, np.float64}
 _OBJECT = np.dtype(object)
-_MANY_ROWS = 200  # from here it pays to read a few odd cells apart
+MANY_ROWS = 200  # from here it pays to read a few odd cells apart
 _EXACT_BITS = whole_bits(DOUBLE_BITS, rows=1)  # a longer int would not stay exact as a float
 
 
@@ -118,7 +118,7 @@ def _read_objects(
     if table:
         digits, ends = lent_by(() if exact else peers)
         return Data(decimal_matrix(table, exact, digits, place, ends))
-    if len(entries) >= _MANY_ROWS * width and (
+    if len(entries) >= MANY_ROWS * width and (
         data := _read_nearly_plain(entries, width, exact, peers, place)
     ):
         return data
@@ -141,6 +141,14 @@ def _read_nearly_plain(
     if not rows:
         return plain
     held = [entry for row in rows for entry in entries[row * width : (row + 1) * width]]
+    return with_odd_rows(plain, held, odd, exact, peers, place)
+
+
+def with_odd_rows(
+    plain: Data, held: list[Any], odd: list[list[int]], exact: bool, peers: list[Data], place: Place
+) -> Data:
+    """Mend the `odd` rows of each column. `held` has all entries of those rows, row by row."""
+    rows, width = sorted(set().union(*odd)), len(odd)
     apart = _read_one_by_one(held, width, exact, [plain, *peers], lambda r, c: place(rows[r], c))
     return odd_cells.put_back(plain, apart, odd)
 

@@ -19,7 +19,7 @@ from exactfit.numbers.matrix import (
 from exactfit.numbers.precision import SAMPLED_ENTRIES
 from exactfit.numbers.scalars import DOUBLE_BITS
 from exactfit.numbers.shortest import leads, rounded
-from exactfit.numbers.simplest import decimal_places
+from exactfit.numbers.simplest import decimal_places, meant_fraction
 from exactfit.numbers.stacking import exact_floats, interleave
 
 _INT64_DIGITS = 18
@@ -53,12 +53,26 @@ def _exact(matrix: Matrix) -> Matrix:
     if isinstance(matrix, FloatMatrix):
         short, others = np.flatnonzero(matrix.written), np.flatnonzero(matrix.written == 0)
         part = _decimals(matrix.values[:, short], matrix.written[short])
+        if len(matrix.absolute) > 1:
+            part = _with_fractions(part, matrix.take(columns=short))
     else:
         is_short = (matrix.written > 0) & matrix.inexact_columns
         short, others = np.flatnonzero(is_short), np.flatnonzero(~is_short)
         part = _without_radii(matrix.take(columns=short), matrix.written[short])
     parts = [Data(part), Data(matrix.take(columns=others))]
     return interleave(parts[: 1 + bool(len(others))], [short.tolist(), others.tolist()]).real
+
+
+def _with_fractions(decimals: Matrix, floats: FloatMatrix) -> Matrix:
+    """An entry with no last place, such as the double of an odd cell 1/3, is no short decimal."""
+    is_fraction = (floats.absolute == 0) & (floats.values != np.rint(floats.values))
+    if not is_fraction.any():
+        return decimals
+    whole = decimals.rational()
+    tops, bottoms = whole.numerators, np.broadcast_to(whole.denominators, whole.shape).copy()
+    meant = [meant_fraction(value).as_integer_ratio() for value in floats.values[is_fraction]]
+    tops[is_fraction], bottoms[is_fraction] = np.array(meant, object).T
+    return exact_ratios(tops, bottoms)
 
 
 def _without_radii(matrix: RationalMatrix, digits: Counts) -> RationalMatrix:

@@ -24,7 +24,9 @@ def _read(path: str, source: str, hints: Hints) -> Table:
     if table := arrays.read(content, source) or workbook.read(content, source, hints):
         return table
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-    del content  # a large file need not be held twice
+    is_same = decoded.isascii() and len(decoded) == len(content)
+    utf8 = content if is_same and "\r" not in decoded and "\\" not in decoded else None
+    del content  # a large file need not be held a third time
     if (nul := decoded.find("\0")) >= 0:
         line = decoded.count("\n", 0, nul) + 1
         raise InputError(
@@ -36,5 +38,5 @@ def _read(path: str, source: str, hints: Hints) -> Table:
         documents.read(decoded, source, hints)
         or brackets.read(decoded, source, hints)
         or latex.read(decoded, source, hints)
-        or text.read(decoded, source, hints)
+        or text.read(decoded, source, hints, utf8)
     )

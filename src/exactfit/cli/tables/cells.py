@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from exactfit.cli.tables.marks import is_readable
 
 SPREADSHEET_ERROR = r"#(?:N/[AD]|NV\b|GETTING_DATA|[¡¿]?[A-Z][A-Z/0]+[!?])"
-MISSING = (  # in a syntax that Polars reads too
+MISSING = (
     r"(?i)^(?:[+-]?nan|<?n/?a>?|null|none|missing|indeterminate|[.?]|[\u2013\u2014-]*|err:5\d\d"
     rf"|{SPREADSHEET_ERROR})$"
 )

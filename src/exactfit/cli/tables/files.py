@@ -10,7 +10,7 @@ from zipfile import ZipFile
 
 from exactfit.errors import InputError
 
-MAX_BYTES = 4_000_000_000  # Polars holds no longer text
+MAX_BYTES = 4_000_000_000  # a place in the text has 32 bits
 MAX_UNPACKED_BYTES = 1_000_000_000  # a tiny file can claim this much memory
 ZIP = b"PK\x03\x04"
 

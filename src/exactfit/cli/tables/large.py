@@ -1,70 +1,110 @@
-"""Large text tables, as Polars' columns of text. Only odd lines and odd cells become objects."""
+"""Large text tables, split by a kernel. Only odd lines and odd cells become objects."""
 
-from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
+import re
+from itertools import chain, pairwise
+from string import ascii_letters, digits
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
+from exactfit.cli.tables import scanning
 from exactfit.cli.tables.cells import MISSING
+from exactfit.cli.tables.files import MAX_BYTES, check_size
 from exactfit.cli.tables.layout import Layout
-from exactfit.cli.tables.long_columns import LongColumn, join_columns
+from exactfit.cli.tables.long_columns import read_groups
+from exactfit.cli.tables.scanning import HAS_DIGIT, HAS_QUOTE, IS_ODD, STARTS_CELL
+from exactfit.cli.tables.spans import BLOCK, Column, Spans, in_threads
 from exactfit.cli.tables.splitting import SPACES, WIDE_SPACES, split_rows
 from exactfit.cli.tables.table import Groups, Row, Table
 from exactfit.numbers import limits
-from exactfit.numbers.matrix import Data
-
-_THREADS = 4  # each holds a column's worth of scratch
-_WORD = r"(?:[+-]?\.?[0-9]|[A-DF-HJ-Za-df-z])[\w./+-]*"  # no part of 1.35 E-19 or 1 + 2 I
-_GAPS = {SPACES: r"[ \t]+", WIDE_SPACES: r"(?:[ \t]{2,}|\t)"}
+from exactfit.numbers.matrix import Counts, Data
 
 
 class LargeTable(Table):
+    @property
+    def spans(self) -> Spans:
+        return self.columns[0].spans
+
+    def sample(self, column: int) -> Column:
+        return Column(Spans(self.spans.text, self.spans.bounds[:: self.step]), column)
+
     def missing(self, column: int) -> NDArray[np.bool_]:
-        return self.columns[column].str.contains(MISSING).to_numpy()
+        rows = self.spans.doubles(np.array([column]), self.marks.decimal or ".")[2][:, 0]
+        gaps = np.zeros(len(self.lines), bool)
+        gaps[rows] = [bool(re.match(MISSING, cell)) for cell in self.columns[column][rows]]
+        return gaps
+
+    def keep(self, rows: NDArray[np.intp]) -> None:
+        self.spans.bounds = self.spans.bounds[rows]
+        self.rows, self.lines = rows, self.lines[rows]
 
     def parts(self, groups: Groups, *, exact: bool = False, like: Data | None = None) -> list[Data]:
-        chosen = list(chain(*groups))
-        self.names_of(chosen)  # refuses a name that two groups share
-        with ThreadPoolExecutor(min(_THREADS, pl.thread_pool_size())) as pool:
-            scanned = pool.map(lambda column: LongColumn(self, column, exact), chosen)
-            columns = dict(zip(chosen, scanned, strict=True))
-        if any(column.is_complex for column in columns.values()):
-            return super().parts(groups, exact=exact, like=like)
-        matrices = join_columns(columns, groups, self, exact, like)
-        return [Data(m, names=self.names_of(g)) for m, g in zip(matrices, groups, strict=True)]
+        self.names_of(list(chain(*groups)))  # refuses a name that two groups share
+        quickly = read_groups(self, self.spans, groups, exact, like)
+        return quickly or super().parts(groups, exact=exact, like=like)
 
 
-def read(text: str, layout: Layout, delimiter: str) -> Table:
-    first, width = layout.lines.start, len(layout.header)
-    raw = pl.Series(text.split("\n")[first - 1 : layout.lines.stop - 1])
-    # A line is regular if splitting it at each separator gives what the general reader would.
-    if delimiter in _GAPS:
-        lines, separator = raw.str.strip_chars(" \t"), " "
-        regular = lines.str.contains(f"^{_WORD}(?:{_GAPS[delimiter]}{_WORD})*$")
-        lines = lines.str.replace_all(_GAPS[WIDE_SPACES], separator)
+def read(text: bytes, layout: Layout, delimiter: str) -> Table:
+    """Read UTF-8 text whose last line is ended too."""
+    source, width, first = layout.source, len(layout.header), layout.lines.start - 1
+    check_size(len(text), MAX_BYTES, f"{source} in UTF-8 has")
+    start = 0
+    for _ in range(first):
+        start = text.index(b"\n", start) + 1
+    bounds, lines = _split(text, start, delimiter, width)
+    ends, is_plain = lines[: layout.lines.stop - 1 - first].T
+    numbers = np.flatnonzero(is_plain) + first + 1
+    limits.check_shape(len(numbers) or 1, width, source)
+    spans = Spans(text, bounds[: len(numbers)])
+
+    # The other lines go through the general reader, and their cells are put after the text.
+    odd = np.flatnonzero(is_plain == 0)
+    extents = zip(np.where(odd, ends[odd - 1], start), ends[odd], strict=True)
+    others = (text[begin : end - 1].decode() for begin, end in extents)
+    split = split_rows(others, delimiter, source, first=0)
+    if rows := list(layout.fitted(Row(int(odd[at]) + first + 1, cells) for at, cells in split)):
+        mended, added = Spans.of([row.cells for row in rows]), [row.line for row in rows]
+        check_size(len(text) + len(mended.text), MAX_BYTES, f"{source} in UTF-8 has")
+        places = np.searchsorted(numbers, added)
+        bounds = np.insert(spans.bounds, places, mended.bounds + len(text), axis=0)
+        spans, numbers = Spans(text + mended.text, bounds), np.insert(numbers, places, added)
+    return layout.table_of([Column(spans, index) for index in range(width)], numbers, LargeTable)
+
+
+def _split(text: bytes, start: int, delimiter: str, width: int) -> tuple[scanning.Words, Counts]:
+    """The `bounds` and the `lines` of `scanning.split`, for all the text from `start` on."""
+    array = np.frombuffer(text, np.uint8)
+    marks = _pairs(delimiter), ord(delimiter[0]), delimiter == WIDE_SPACES
+    size = len(text) if text.find(b'"', start) >= 0 else BLOCK  # a quoted cell may span lines
+    cuts = [start]
+    while cuts[-1] < len(text):
+        cuts.append(text.find(b"\n", cuts[-1] + size) + 1 or len(text))
+
+    def split(block: slice) -> tuple[scanning.Words, Counts]:
+        lines = np.empty((np.count_nonzero(array[block] == ord("\n")), 2), np.int64)
+        room = min(len(lines), len(array[block]) // width) + 1
+        bounds = np.empty((room, width + 1), np.uint32)
+        scanning.split(array, block.start, *marks, bounds, lines)
+        return bounds[: lines[:, 1].sum()], lines
+
+    bounds, lines = zip(*in_threads(split, [slice(*cut) for cut in pairwise(cuts)]), strict=True)
+    return np.concatenate(bounds), np.concatenate(lines)
+
+
+def _pairs(delimiter: str) -> scanning.Bytes:
+    """The flags of each byte after each other. A line is odd if `split_rows` may differ on it."""
+
+    def among(characters: str) -> NDArray[np.bool_]:
+        return np.isin(np.arange(256), list(characters.encode()))
+
+    blank, visible = among(" \t\n"), among("".join(map(chr, range(ord("!"), ord("~") + 1))))
+    odd = np.outer(~visible, among("%!/`")) | among("#")  # comments and fences
+    if delimiter in (SPACES, WIDE_SPACES):
+        starts, quotes = np.outer(blank, ~blank), among("")
+        odd |= ~(blank | among(ascii_letters + digits + "_.,:/+-"))
+        # Spaces may be part of a number: 1.35 E-19, 1 + 2 I.
+        odd |= np.outer(blank, among("EeIi")) | np.outer(among("+-"), blank)
     else:
-        lines, separator = raw, delimiter
-        regular = ~raw.str.contains(r"^\s*[%!/]|^[^0-9]*$") & ~raw.str.contains("#", literal=True)
-        if '"' in text:
-            quotes = raw.str.count_matches('"', literal=True)
-            cell = f'(?:"[^"{separator}]*"|[^"{separator}]*)'
-            regular &= raw.str.contains(f"^{cell}(?:[{separator}]{cell})*$")
-            regular &= quotes.cum_sum() % 2 == 0  # else inside a cell of several lines
-            lines = raw.str.replace_all('"', "", literal=True)
-    regular &= lines.str.count_matches(separator, literal=True) == width - 1
-    limits.check_shape(int(regular.sum()) or 1, width, layout.source)
-
-    # The other lines go through the general reader, and come back with a separator of their own.
-    numbers = ((~regular).arg_true() + first).to_list()
-    others = split_rows(raw.filter(~regular), delimiter, layout.source, first=0)
-    rows = layout.fitted(Row(numbers[index], cells) for index, cells in others)
-    if mended := {row.line - first: "\0".join(row.cells) for row in rows}:
-        lines, separator = lines.str.replace_all(separator, "\0", literal=True), "\0"
-        lines = lines.scatter(list(mended), list(mended.values()))
-        regular = regular.scatter(list(mended), True)
-    cells = lines.filter(regular).str.splitn(separator, width).struct.unnest()
-    is_padded = lines.str.contains(rf"[\s--{separator}]").any()
-    columns = [column.str.strip_chars() if is_padded else column for column in cells]
-    return layout.table_of(columns, regular.arg_true().to_numpy() + first, LargeTable)
+        starts, quotes = among(delimiter + "\n")[:, None], among('"')
+    flags = starts * STARTS_CELL + odd * IS_ODD + among(digits) * HAS_DIGIT + quotes * HAS_QUOTE
+    return flags.astype(np.uint8).ravel()

@@ -1,153 +1,109 @@
-"""Polars' columns of text as balls, judged by the same rule as any other table."""
+"""The cells of a large table as balls, by the same steps and rules as `numbers.tables` takes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from fractions import Fraction
-from math import lcm
-from typing import Any
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
-import polars as pl
 
-from exactfit.cli.tables.table import Groups, Table
-from exactfit.numbers import decimals, grammar, limits
-from exactfit.numbers.convert import from_columns
-from exactfit.numbers.matrix import Data, FloatMatrix, Matrix, RationalMatrix
-from exactfit.numbers.mixtures import digits_of
-from exactfit.numbers.precision import judge_decimals
-from exactfit.numbers.scalars import DOUBLE_BITS, Unreadable, parse_integer
-from exactfit.numbers.stacking import hstack, vstack
+from exactfit.cli.tables.spans import Spans, column_digits, respelt
+from exactfit.cli.tables.table import Groups, Table, part_of
+from exactfit.numbers import decimals, odd_cells
+from exactfit.numbers.matrix import Data, Matrix
+from exactfit.numbers.peers import lent_by
+from exactfit.numbers.precision import ColumnDigits, Precision, judge_decimals
+from exactfit.numbers.stacking import hstack
+from exactfit.numbers.tables import MANY_ROWS, with_odd_rows
 
-
-class LongColumn:
-    """Plain decimals, with a zero in the `odd_rows`, whose numbers are in `odd`."""
-
-    def __init__(self, table: Table, column: int, exact: bool) -> None:
-        self.texts = cells = table.columns[column]
-        if table.marks.decimal == ",":  # a point then separates thousands, and makes the cell odd
-            self.texts = cells.str.replace(".", "_", literal=True).str.replace(",", ".")
-        self.odd_rows: list[int] = []
-        self.odd: RationalMatrix | None = None
-        self.is_complex = False
-        parts = _scan(self.texts)
-        if rows := (~parts["plain"]).arg_true().to_list():
-            plain = table.plain(column, rows, cells.gather(rows).to_list())
-            respelt = list(map(_as_decimal, plain))
-            self.texts = self.texts.clone().scatter(rows, [text or "0" for text in respelt])
-            parts = _scan(self.texts)
-            self.odd_rows = [row for row, text in zip(rows, respelt, strict=True) if not text]
-        if self.odd_rows:
-            odd = from_columns(
-                [[cell for cell, text in zip(plain, respelt, strict=True) if not text]],
-                exact=exact,
-                place=lambda row, _: table.cell_name(self.odd_rows[row], column),
-            )
-            self.odd, self.is_complex = odd.real.rational(), odd.imaginary is not None
-        fields: Any = {p.name: p.to_numpy()[:, None] for p in parts.drop("bodies", "plain")}
-        scanned = decimals.Decimals(**fields | {"bodies": parts["bodies"]})
-        self.values, (self.summary,) = scanned.values, decimals.summarize(scanned)
+_FIRST = np.zeros(1, np.int64)
 
 
-def _scan(texts: pl.Series) -> pl.DataFrame:
-    """What `decimals.scan` finds, and whether each cell is a plain decimal."""
-    text, power = pl.col("text"), pl.lit(0)
-    frame = texts.to_frame("text").lazy().with_columns(values=text.cast(pl.Float64, strict=False))
-    if marked := texts.str.contains("[eE]").any():
-        halves = text.str.replace("E", "e", literal=True).str.splitn("e", 2)
-        frame = frame.with_columns(halves.struct.rename_fields(["text", "power"]).alias("halves"))
-        frame = frame.drop("text").unnest("halves")
-        power = pl.col("power").fill_null("0").cast(pl.Int64, strict=False)
-    bodies, point, length = pl.col("bodies"), pl.col("point"), text.str.len_bytes().cast(pl.Int64)
-    frame = frame.with_columns(
-        bodies=text.str.replace(".", "", literal=True),
-        point=text.str.find(".", literal=True).cast(pl.Int64),
-    ).with_columns(lead=bodies.str.strip_chars_start("+-0"))
-    in_limits = (power.abs() <= limits.MAX_EXPONENT) & (length <= limits.MAX_DIGITS)
-    return frame.select(
-        "bodies",
-        "values",
-        exponents=power + (point + 1 - length).fill_null(0),
-        digits=pl.col("lead").str.len_bytes().cast(pl.Int64),
-        kept=pl.col("lead").str.strip_chars_end("0").str.len_bytes().cast(pl.Int64),
-        whole=point.is_null() & pl.col("power").is_null() if marked else point.is_null(),
-        plain=(pl.col("values").is_finite() & in_limits).fill_null(False),
-    ).collect()
+class _Group:
+    """Columns of plain decimals.
+
+    Attributes:
+        patches: For each column, by row, a plain decimal for each cell that the kernel left: the
+            same number if there is one, and else a neighbour, which says nothing new.
+        odd: For each column, the rows of the latter kind.
+    """
+
+    def __init__(self, table: Table, spans: Spans, columns: Sequence[int]) -> None:
+        self.spans, self.columns, self.point = spans, np.array(columns), table.marks.decimal or "."
+        self.values, self.extremes, others = spans.doubles(self.columns, self.point)
+        self.patches: list[dict[int, str]] = [{} for _ in columns]
+        self.odd: list[list[int]] = [[] for _ in columns]
+        self.is_mostly_odd = False
+        for slot in np.unique(others[:, 1]).tolist():
+            rows, column = others[others[:, 1] == slot, 0].tolist(), columns[slot]
+            cells = table.plain(column, rows, spans.texts(rows, column))
+            odd = odd_cells.respell(cells, range(len(rows)), len(self.values))
+            if odd is None:
+                self.is_mostly_odd = True
+                return
+            self._patch(slot, dict(zip(rows, cells, strict=True)), [rows[at] for at in odd])
+
+    def _patch(self, slot: int, patch: dict[int, str], odd: list[int]) -> None:
+        self.patches[slot], self.odd[slot] = patch, odd
+        patch |= dict.fromkeys(odd, self._texts([odd_cells.neighbour(odd)], slot)[0])
+        values, extremes, _ = self._spans_of(patch).doubles(_FIRST, ".")
+        self.values[list(patch), slot] = values[:, 0]
+        self.extremes[slot] = np.maximum(self.extremes[slot], extremes[0])
+
+    @staticmethod
+    def _spans_of(patch: dict[int, str]) -> Spans:
+        return Spans.of([[respelt(cell, ".")] for cell in patch.values()])
+
+    def _texts(self, rows: Sequence[int], slot: int) -> list[str]:
+        cells = zip(rows, self.spans.texts(rows, self.columns[slot]), strict=True)
+        return [self.patches[slot].get(row) or respelt(cell, self.point) for row, cell in cells]
+
+    def summaries(self, exact: bool) -> list[ColumnDigits]:
+        def entries(slot: int, step: int) -> decimals.Entries:
+            sample = decimals.scan(self._texts(range(0, len(self.values), step), slot), 1)
+            assert sample is not None
+            return zip(sample.bodies, sample.exponents[:, 0].tolist(), strict=True)
+
+        columns = list(map(column_digits, self.extremes.tolist()))
+        return columns if exact else decimals.with_binary_floats(columns, self.values, entries)
+
+    def rational(self, precisions: Sequence[Precision], place: decimals.Place) -> Matrix:
+        fields = self.spans.integers(self.columns, self.point)
+        for slot, patch in enumerate(self.patches):
+            patched = self._spans_of(patch).integers(_FIRST, ".") if patch else ()
+            for field, cells in zip(fields, patched, strict=False):
+                field[list(patch), slot] = cells[:, 0]
+        return decimals.rational_matrix(*fields, precisions, place)
 
 
-def _as_decimal(cell: str) -> str | None:
-    try:
-        real, imaginary = grammar.parse(cell)
-    except Unreadable:
+def read_groups(
+    table: Table, spans: Spans, groups: Groups, exact: bool, like: Data | None
+) -> list[Data] | None:
+    """As `Table.parts`; None if so much is odd that the table is better read cell by cell."""
+    read = [_Group(table, spans, group) for group in groups]
+    chosen, peers, height = list(chain(*groups)), [like] if like else [], len(spans.bounds)
+    odd = [rows for group in read for rows in group.odd]
+    if any(group.is_mostly_odd for group in read) or (any(odd) and height < MANY_ROWS):
         return None
-    return real if isinstance(real, str) and imaginary is None else None
 
-
-def join_columns(
-    columns: Mapping[int, LongColumn], groups: Groups, table: Table, exact: bool, like: Data | None
-) -> list[Matrix]:
-    """A matrix for each group: of doubles if they hold all its numbers, else of integers."""
-    summaries = [column.summary for column in columns.values()]
-    lent = [digits_of(like.real, min(summary.finest for summary in summaries))] if like else []
-    digits = max([0, *lent, *(digits_of(c.odd) for c in columns.values() if c.odd)])
-    judged = judge_decimals(summaries, len(table.lines), exact=exact, table_digits=digits)
-    precision_of = dict(zip(columns, judged, strict=True))
+    summaries = [summary for group in read for summary in group.summaries(exact)]
+    digits, places = lent_by(() if exact else peers)
+    judged = judge_decimals(
+        summaries, height, exact=exact, table_digits=digits, table_places=places
+    )
+    shares = [slice(*ends) for ends in pairwise(accumulate(map(len, groups), initial=0))]
     fit_floats = all(map(decimals.fits_float, summaries, judged))
-
-    def joined(group: Sequence[int]) -> Matrix:
-        members, precisions = [columns[c] for c in group], [precision_of[c] for c in group]
-        if fit_floats:
-            values = np.hstack([member.values for member in members])
-            floats = decimals.float_matrix(values, [m.summary for m in members], precisions)
-            if all(_put_odd(floats, index, member) for index, member in enumerate(members)):
-                return floats
-        tops, powers, sizes = map(np.column_stack, zip(*map(_integers, members), strict=True))
-        whole = decimals.rational_matrix(tops, powers, sizes, precisions, table.place(group))
-        if not any(member.odd for member in members):
-            return whole
-        return hstack([_with_odd(whole.take(columns=[i]), m) for i, m in enumerate(members)]).real
-
-    return list(map(joined, groups))
-
-
-def _integers(column: LongColumn) -> tuple[Any, Any, Any]:
-    """The mantissas, exponents and digits. Scanning again spares the memory where doubles do."""
-    parts = _scan(column.texts)
-    short = parts["bodies"].cast(pl.Int64, strict=False)
-    mantissas, long = short.fill_null(0).to_numpy().astype(object), short.is_null()
-    parsed = map(parse_integer, parts["bodies"].filter(long))
-    mantissas[long.to_numpy()] = np.fromiter(parsed, object)
-    return mantissas, parts["exponents"].to_numpy(), parts["digits"].to_numpy()
-
-
-def _put_odd(floats: FloatMatrix, index: int, column: LongColumn) -> bool:
-    """Write the odd numbers as doubles, if each lies within the radius that its place has."""
-    if (odd := column.odd) is None:
-        return True
-    radii = np.broadcast_to(floats.absolute, floats.shape)[column.odd_rows, index]
-    balls = np.broadcast(odd.numerators, odd.denominators, odd.radii)
-    for row, radius, (top, bottom, spread) in zip(column.odd_rows, radii, balls, strict=True):
-        if abs(top) > bottom << DOUBLE_BITS:
-            return False
-        floats.values[row, index] = value = top / bottom
-        error = abs(Fraction(top, bottom) - Fraction(value)) + Fraction(spread, bottom)
-        if error > radius + floats.relative[index] * abs(value):
-            return False
-    return True
-
-
-def _with_odd(plain: RationalMatrix, column: LongColumn) -> Data:
-    """A column with its odd numbers in their rows, on one denominator if they have one."""
-    if (odd := column.odd) is None:
-        return Data(plain)
-    parts = [plain, odd]
-    if len(odd.denominators) == 1:
-        common = lcm(plain.denominators[0, 0], odd.denominators[0, 0])
-        parts = [_expanded(part, common // part.denominators[0, 0]) for part in parts]
-    order = np.arange(plain.shape[0])
-    order[column.odd_rows] = len(order) + np.arange(len(column.odd_rows))
-    return Data(vstack(parts).take(order))
-
-
-def _expanded(matrix: RationalMatrix, factor: int) -> RationalMatrix:
-    fields = "numerators", "denominators", "radii"
-    return replace(matrix, **{name: getattr(matrix, name) * factor for name in fields})
+    parts = [
+        Data(
+            decimals.float_matrix(group.values, summaries[share], judged[share])
+            if fit_floats
+            else group.rational(judged[share], table.place(chosen[share]))
+        )
+        for group, share in zip(read, shares, strict=True)
+    ]
+    if rows := sorted(set().union(*odd)):
+        columns = [table.plain(column, rows, spans.texts(rows, column)) for column in chosen]
+        held, plain = list(chain(*zip(*columns, strict=True))), hstack(parts)
+        del read, parts  # a large table need not be held twice
+        whole = with_odd_rows(plain, held, odd, exact, peers, table.place(chosen))
+        parts = [part_of(whole, share) for share in shares]
+    return [replace(p, names=table.names_of(g)) for p, g in zip(parts, groups, strict=True)]

@@ -21,6 +21,7 @@ _CURRENCY = re.compile(
 _AMOUNT = rf"[\d.,](?:[\d.,{_GAPS}]*\d)?"
 _MONEY = re.compile(rf"({_SIGN})\s*({_AMOUNT})|\(\s*({_AMOUNT})\s*\)|({_AMOUNT})-")
 _DOLLARS = re.compile(r"(?<!R)[$£][\s(-]*\d")  # whoever writes these writes a decimal point
+_USUAL = re.compile(r"-?[0-9]{1,999}(?:\.[0-9]{1,999})?")  # spares the grammar most calls
 _DRESSED = re.compile(r"[^0-9.eE+-]|-$")
 
 
@@ -66,6 +67,8 @@ def currencies(cells: Sequence[str]) -> dict[str, int]:
 
 def is_readable(cell: str) -> bool:
     """Whether the cell is a number under either decimal mark."""
+    if _USUAL.fullmatch(cell):
+        return True
     return is_number(POINT.plain(cell)) or is_number(COMMA.plain(cell))
 
 

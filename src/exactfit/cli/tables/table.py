@@ -83,7 +83,7 @@ class Table:
     def holds_text(self, column: int) -> bool:
         return isinstance(self.columns[column][0], str)
 
-    def sample(self, column: int) -> list[Any]:
+    def sample(self, column: int) -> Sequence[Any]:
         return list(self.columns[column][:: self.step])
 
     def choose_marks(self, decimal: str | None) -> None:
@@ -92,7 +92,9 @@ class Table:
             self.marks = Marks(decimal)
             return
         texts = list(filter(self.holds_text, range(len(self.columns))))
-        cells = [cell for column in texts for cell in self.sample(column)]
+        if find_marks([self.columns[column][0] for column in texts]) == (POINT, None):
+            return  # one sure point settles it
+        cells = [cell for column in texts for cell in self.columns[column][:: self.step]]
         self.marks, doubtful = find_marks(cells)
         if doubtful is None:
             return
@@ -148,7 +150,7 @@ class Table:
             columns, exact=exact, names=names, place=place, like=like, name=self.source
         )
         ends = accumulate(map(len, groups), initial=0)
-        return [_part(whole, slice(*span)) for span in pairwise(ends)]
+        return [part_of(whole, slice(*span)) for span in pairwise(ends)]
 
     def transposed(self) -> Table:
         rows = [list(row) for row in zip(*self.columns, strict=True)]
@@ -170,6 +172,6 @@ def distinct(names: Iterable[str], source: str) -> tuple[str, ...]:
     return tuple(counts)
 
 
-def _part(data: Data, columns: slice) -> Data:
+def part_of(data: Data, columns: slice) -> Data:
     imaginary = data.imaginary and data.imaginary.take(columns=columns)
     return Data(data.real.take(columns=columns), imaginary, data.names and data.names[columns])
