@@ -16,6 +16,7 @@ from exactfit.numbers import limits
 SAMPLE_ROWS = 60
 _SAMPLE_COLUMNS = 200
 _SHORT_NUMBER = re.compile(r"-?\d{1,4}(?:/\d{1,2})?")  # as the name of a constant column
+_SWALLOWED_ROW = re.compile(r"\n.*\d[,;|\t]|\n\W*\d")  # into a cell, by a quote left open
 _NO_UNIT = re.compile(r"[\[(]?1[\])]?")
 _ODD_UNIT = re.compile(r"[\u2013\u2014-]*|\W?(?:1/[^\W\d]|10\^|1000 [^\W\d]).*")  # 1/s, 10^3 kg
 
@@ -162,6 +163,8 @@ def _footer(rows: Sequence[Row], model: list[str], spaced: bool) -> list[int]:
 def _may_be_data(cells: list[str], model: list[str], apart: bool, spaced: bool) -> bool:
     """Whether a line beside a table, or `apart` from it, could be a damaged row like `model`."""
     filled = list(filter(None, cells))[:_SAMPLE_COLUMNS]
+    if any(map(_SWALLOWED_ROW.search, filled)):
+        return True
     numbers, is_full = sum(map(is_numeric, filled)), _extent(cells) == _extent(model)
     if not numbers:
         has_words = re.search("[ :]", "".join(filled)) or (apart and len(filled) > 1)
