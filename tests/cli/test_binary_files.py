@@ -6,6 +6,7 @@ import io
 import lzma
 import pickle
 import re
+import sys
 import zipfile
 from decimal import Decimal
 from fractions import Fraction
@@ -189,3 +190,10 @@ def test_a_stray_cell_is_named(place, read):
 def test_stored_numbers_keep_their_point_under_a_decimal_comma(read):
     for content in workbook(data=[[1.234, "2,5"]]), b'[[1.234, "2,5"]]':
         assert read(content, hints=Hints(decimal=","), exact=True) == [[Fraction("1.234"), 2.5]]
+
+
+def test_parquet_without_polars_names_the_extra(read, monkeypatch):
+    content = written(pl.DataFrame({"a": [1], "y": [2]}).write_parquet)
+    monkeypatch.setitem(sys.modules, "polars", None)
+    with pytest.raises(ImportError, match=r"\[parquet\]"):
+        read(content)

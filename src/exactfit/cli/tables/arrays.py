@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from exactfit.cli.tables.files import MAX_UNPACKED_BYTES, ZIP, check_size
 from exactfit.cli.tables.table import Table
-from exactfit.errors import InputError
+from exactfit.errors import InputError, require
 from exactfit.numbers import limits
 
 _NAME_LISTS = "columns", "names", "feature_names"
@@ -28,7 +28,7 @@ def read(content: bytes, source: str) -> Table | None:
         return None
     try:
         arrays = load(BytesIO(content), source)
-    except InputError:
+    except (InputError, ImportError):
         raise
     except Exception as error:  # the libraries, zipfile, zlib and the tokenizer each have their own
         cause = "it holds pickled objects; save text instead" if "pickle" in str(error) else error
@@ -57,8 +57,7 @@ def _matlab(file: BytesIO, source: str) -> dict[str, NDArray[Any]]:
 
 
 def _parquet(file: BytesIO, source: str) -> dict[str, NDArray[Any]]:
-    import polars as pl
-
+    pl = require("polars", "parquet")
     frame = pl.scan_parquet(file).select(pl.exclude(r"^__index_level_\d+__$"))  # of pandas
     limits.check_shape(frame.select(pl.len()).collect().item(), len(frame.collect_schema()), source)
     frame = frame.with_columns(pl.col(pl.Boolean).cast(pl.Int8))
