@@ -221,3 +221,8 @@ def test_x_reaches_the_solver_without_another_copy(save, as_large):
     problem = load(save("a,b,y\n" + "1.5,2.5,4.0\n" * 500))
     assert problem.X.real.values.flags.c_contiguous
     assert problem.X.real.values.tolist() == [[1.5, 2.5]] * 500
+
+
+def test_a_quote_left_open_does_not_make_a_footer_of_the_rows_below(save):
+    for found in both_ways(save("a,y\n" + "1,2\n" * 70 + '"3,4\n' + "5,6\n" * 9), [[0]]):
+        assert "line 72: this row has 1 cell" in found

@@ -24,16 +24,16 @@ def _read(path: str, source: str, hints: Hints) -> Table:
     if table := arrays.read(content, source) or workbook.read(content, source, hints):
         return table
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-    is_same = decoded.isascii() and len(decoded) == len(content)
-    utf8 = content if is_same and "\r" not in decoded and "\\" not in decoded else None
-    del content  # a large file need not be held a third time
     if (nul := decoded.find("\0")) >= 0:
         line = decoded.count("\n", 0, nul) + 1
         raise InputError(
             f"{source} is not text: line {line} holds a NUL, as do binary files and UTF-16 with no"
             " byte-order mark; save it as CSV in UTF-8"
         )
-    decoded = text.whole_lines(decoded)
+    joined = text.whole_lines(decoded)
+    is_unchanged = joined is decoded and decoded.isascii() and len(decoded) == len(content)
+    decoded, utf8 = joined, content if is_unchanged else None
+    del content  # a large file need not be held a third time
     return (
         documents.read(decoded, source, hints)
         or brackets.read(decoded, source, hints)

@@ -12,7 +12,7 @@ from exactfit.cli.tables.cells import MISSING
 from exactfit.cli.tables.files import MAX_BYTES, check_size
 from exactfit.cli.tables.layout import Layout
 from exactfit.cli.tables.long_columns import read_groups
-from exactfit.cli.tables.scanning import HAS_DIGIT, HAS_QUOTE, IS_ODD, STARTS_CELL
+from exactfit.cli.tables.scanning import ENDS_LINE, HAS_QUOTE, IS_ODD, STARTS_CELL
 from exactfit.cli.tables.spans import BLOCK, Column, Spans, in_threads
 from exactfit.cli.tables.splitting import SPACES, WIDE_SPACES, split_rows
 from exactfit.cli.tables.table import Groups, Row, Table
@@ -75,16 +75,18 @@ def _split(text: bytes, start: int, delimiter: str, width: int) -> tuple[scannin
     """The `bounds` and the `lines` of `scanning.split`, for all the text from `start` on."""
     array = np.frombuffer(text, np.uint8)
     marks = _pairs(delimiter), ord(delimiter[0]), delimiter == WIDE_SPACES
-    size = len(text) if text.find(b'"', start) >= 0 else BLOCK  # a quoted cell may span lines
     cuts = [start]
     while cuts[-1] < len(text):
-        cuts.append(text.find(b"\n", cuts[-1] + size) + 1 or len(text))
+        cut = text.find(b"\n", cuts[-1] + BLOCK) + 1 or len(text)
+        if text.find(b'"', cuts[-1], cut) >= 0 and text.count(b'"', cuts[-1], cut) % 2:
+            cut = len(text)  # a quoted cell may go on in the next line
+        cuts.append(cut)
 
     def split(block: slice) -> tuple[scanning.Words, Counts]:
         lines = np.empty((np.count_nonzero(array[block] == ord("\n")), 2), np.int64)
         room = min(len(lines), len(array[block]) // width) + 1
         bounds = np.empty((room, width + 1), np.uint32)
-        scanning.split(array, block.start, *marks, bounds, lines)
+        scanning.split(array, (block.start, block.stop), *marks, bounds, lines)
         return bounds[: lines[:, 1].sum()], lines
 
     bounds, lines = zip(*in_threads(split, [slice(*cut) for cut in pairwise(cuts)]), strict=True)
@@ -106,5 +108,5 @@ def _pairs(delimiter: str) -> scanning.Bytes:
         odd |= np.outer(blank, among("EeIi")) | np.outer(among("+-"), blank)
     else:
         starts, quotes = among(delimiter + "\n")[:, None], among('"')
-    flags = starts * STARTS_CELL + odd * IS_ODD + among(digits) * HAS_DIGIT + quotes * HAS_QUOTE
+    flags = starts * STARTS_CELL + odd * IS_ODD + quotes * HAS_QUOTE + among("\n") * ENDS_LINE
     return flags.astype(np.uint8).ravel()

@@ -20,7 +20,7 @@ Bytes: TypeAlias = Annotated[NDArray[np.uint8], types.Array(types.uint8, 1, "C",
 Words: TypeAlias = Annotated[NDArray[np.uint32], types.uint32[:, ::1]]
 CountGrid: TypeAlias = Annotated[NDArray[np.int64], types.int64[:, ::1]]
 
-STARTS_CELL, IS_ODD, HAS_DIGIT, HAS_QUOTE = 1, 2, 4, 8  # what a byte tells, after another
+STARTS_CELL, IS_ODD, HAS_QUOTE, ENDS_LINE = 1, 2, 4, 8  # what a byte tells, after another
 LIMB_DIGITS = 9  # that fit in 32 bits
 
 _NEWLINE, _SPACE, _TAB, _QUOTE, _MINUS, _PLUS, _ZERO, _D, _E = b'\n \t"-+0de'
@@ -34,7 +34,7 @@ _TENS = np.array(
         for power in (Fraction(10) ** exponent for exponent in range(-_REACH, _REACH + 1))
     ]
 )
-_TEN = uint64(10)
+_TEN, _BYTE = uint64(10), uint64(8)
 
 
 @subroutine
@@ -57,26 +57,44 @@ def _split_quoted(text: Bytes, at: int, delimiter: int, bounds: Words, row: int)
     return 0
 
 
+@subroutine
+def _events(text: Bytes, start: int, stop: int, pairs: Bytes) -> NDArray[np.uint64]:
+    """The place of each byte that has flags, times 256, plus those flags."""
+    events, count, previous = np.empty(stop - start + 1, np.uint64), uint64(0), uint64(_NEWLINE)
+    for at in range(uint64(start), uint64(stop)):
+        byte = uint64(text[at])
+        flags = uint64(pairs[previous << _BYTE | byte])
+        events[count] = at << _BYTE | flags  # always written, which is cheaper than a branch
+        count, previous = count + uint64(flags != 0), byte
+    return events
+
+
 @kernel
 def split(
-    text: Bytes, at: int, pairs: Bytes, delimiter: int, wide: bool, bounds: Words, lines: CountGrid
+    text: Bytes,
+    block: tuple[int, int],
+    pairs: Bytes,
+    delimiter: int,
+    wide: bool,
+    bounds: Words,
+    lines: CountGrid,
 ) -> None:
-    """Write the bounds of each plain line, from the byte `at` on.
+    """Write the bounds of each plain line. `lines` gets where each ends, and whether it is plain.
 
-    `lines` gets where each ends, and whether it is plain.
     `pairs` has the flags of each byte after each other. A `wide` gap is a tab or two blanks.
     """
+    events, taken, at = _events(text, block[0], block[1], pairs), 0, block[0]
     width, row, in_quotes = bounds.shape[1] - 1, 0, False
     for line in range(len(lines)):
-        start, cells, flags, previous = at, 0, 0, uint64(_NEWLINE)
-        while True:
-            byte = uint64(text[uint64(at)])
-            told = pairs[previous << uint64(8) | byte]
-            bounds[uint64(row), uint64(min(cells, width))] = at  # cheaper than a branch
-            cells, flags, previous, at = cells + (told & STARTS_CELL), flags | told, byte, at + 1
-            if byte == _NEWLINE:
-                break
-        is_plain = flags & (IS_ODD | HAS_DIGIT) == HAS_DIGIT and not in_quotes
+        start, cells, flags = at, 0, 0
+        while not flags & ENDS_LINE:
+            event = int(np.int64(events[uint64(taken)]))
+            bounds[uint64(row), uint64(min(cells, width))] = at = event >> 8
+            cells, flags, taken = cells + (event & STARTS_CELL), flags | event, taken + 1
+        digit, at = start, at + 1
+        while digit < at and uint64(text[uint64(digit)] - _ZERO) >= _TEN:
+            digit += 1
+        is_plain = digit < at and not flags & IS_ODD and not in_quotes
         if flags & HAS_QUOTE:
             cells = _split_quoted(text, start, delimiter, bounds, row)
             for position in range(start, start if cells else at):
@@ -175,7 +193,9 @@ def scan(
         for slot in range(len(columns)):
             column = uint64(columns[slot])
             start, stop = np.int64(bounds[row, column]), np.int64(bounds[row, column + uint64(1)])
-            start, stop = _trimmed(text, start, stop - 1)
+            stop -= 1
+            if min(text[uint64(start)], text[uint64(max(start, stop - 1))]) <= _QUOTE:  # or a blank
+                start, stop = _trimmed(text, start, stop)
             negative = text[uint64(start)] == _MINUS
             first = start + (negative | (text[uint64(start)] == _PLUS))
             mark, mantissa = _digit_run(text, first, uint64(0))
