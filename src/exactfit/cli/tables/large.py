@@ -82,15 +82,19 @@ def _split(text: bytes, start: int, delimiter: str, width: int) -> tuple[scannin
             cut = len(text)  # a quoted cell may go on in the next line
         cuts.append(cut)
 
-    def split(block: slice) -> tuple[scanning.Words, Counts]:
-        lines = np.empty((np.count_nonzero(array[block] == ord("\n")), 2), np.int64)
-        room = min(len(lines), len(array[block]) // width) + 1
-        bounds = np.empty((room, width + 1), np.uint32)
-        scanning.split(array, (block.start, block.stop), *marks, bounds, lines)
-        return bounds[: lines[:, 1].sum()], lines
-
-    bounds, lines = zip(*in_threads(split, [slice(*cut) for cut in pairwise(cuts)]), strict=True)
-    return np.concatenate(bounds), np.concatenate(lines)
+    blocks = list(pairwise(cuts))
+    counts = in_threads(lambda block: np.count_nonzero(array[slice(*block)] == ord("\n")), blocks)
+    # Room for a row a line would be out of all proportion if most lines are empty.
+    rooms = np.minimum(counts, np.diff(cuts) // width) + 1
+    bounds = np.empty((rooms.sum(), width + 1), np.uint32)
+    lines = np.empty((sum(counts), 2), np.int64)
+    shares = np.split(bounds, rooms.cumsum()[:-1]), np.split(lines, np.cumsum(counts)[:-1])
+    jobs = list(zip(blocks, *shares, strict=True))
+    heights = in_threads(lambda job: scanning.split(array, *marks, *job), jobs)
+    row = 0
+    for share, height in zip(shares[0], heights, strict=True):  # close the gaps
+        bounds[row : row + height], row = share[:height], row + height
+    return bounds[:row], lines
 
 
 def _pairs(delimiter: str) -> scanning.Bytes:

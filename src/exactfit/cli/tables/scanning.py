@@ -72,15 +72,16 @@ def _events(text: Bytes, start: int, stop: int, pairs: Bytes) -> NDArray[np.uint
 @kernel
 def split(
     text: Bytes,
-    block: tuple[int, int],
     pairs: Bytes,
     delimiter: int,
     wide: bool,
+    block: tuple[int, int],
     bounds: Words,
     lines: CountGrid,
-) -> None:
-    """Write the bounds of each plain line. `lines` gets where each ends, and whether it is plain.
+) -> int:
+    """Write the bounds of the plain lines in a block of the text, and count them.
 
+    `lines` gets where each line ends, and whether it is plain.
     `pairs` has the flags of each byte after each other. A `wide` gap is a tab or two blanks.
     """
     events, taken, at = _events(text, block[0], block[1], pairs), 0, block[0]
@@ -105,6 +106,7 @@ def split(
             is_plain &= (text[gap] == _TAB) | (text[gap - 1] <= _SPACE)
         bounds[row, width], lines[line, 0], lines[line, 1] = at, at, is_plain
         row += is_plain
+    return row
 
 
 @subroutine

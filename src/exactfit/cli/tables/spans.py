@@ -134,7 +134,7 @@ class Column(Sequence[str]):
             yield from self[start : start + _BATCH]
 
 
-def in_threads(read: Callable[[slice], Any], blocks: Sequence[slice]) -> list[Any]:
+def in_threads(read: Callable[[Any], Any], blocks: Sequence[Any]) -> list[Any]:
     with ThreadPoolExecutor(min(_THREADS, os.cpu_count() or 1)) as pool:
         return list(pool.map(read, blocks))
 
