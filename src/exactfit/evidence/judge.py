@@ -62,7 +62,8 @@ def judge(problem: Problem, vector: Vector, others: Sequence[Vector] = ()) -> Ru
     count = max(_SAMPLED_ROWS, 2 * equations.unknowns + 8)
     if equations.rows > _SAMPLING_PAYS * count and equations.noise is None and problem.fits(vector):
         rows = spread_rows(equations, count)
-        if 2 * (misfit.sizes[rows] - misfit.tolerances[rows] > _SHARP_BITS).sum() > len(rows):
+        is_sharp = misfit.sizes[rows] - misfit.tolerances[rows] > _SHARP_BITS
+        if equations.is_exact or 2 * is_sharp.sum() > len(rows):
             sample = Misfit(*(field[rows] for field in misfit))
             ruling = _rule(problem.on_rows(rows), sample, vector, others)
             if ruling.accepts:
