@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from exactfit.runtime.blas import serial_blas as serial_blas
 from exactfit.runtime.blas import serial_thread
 
 Item = TypeVar("Item")

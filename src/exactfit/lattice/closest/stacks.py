@@ -14,7 +14,8 @@ from exactfit.lattice.closest.strategies import BLOCK_SIZE, ranking_effort
 from exactfit.lattice.enumeration import NODE_WORK, NODES, SLICE
 from exactfit.lattice.integers import whole
 from exactfit.numbers.matrix import Floats
-from exactfit.runtime.effort import Effort, OutOfTime, serial_blas
+from exactfit.runtime.blas import serial_blas
+from exactfit.runtime.effort import Effort, OutOfTime
 
 _QUICK_NODES = 100_000  # after which a problem is worth a stronger reduction; empirical
 _LONGEST_LIST = 4_000  # the kernel keeps its list by insertion, so a longer one goes the exact way
