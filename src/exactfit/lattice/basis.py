@@ -19,6 +19,8 @@ Window: TypeAlias = tuple[int, int]  # its first row, and the one past its last
 WINDOW = 128  # the most rows that one LLL takes; a larger basis is reduced in windows
 _MAX_ROUNDS = 2000
 _FLOP_WORK, _CALL_WORK = 4e-11, 3e-5  # nominal seconds
+# Those prices cover rows of a few limbs. Each further limb of an entry costs this much in a step.
+_USUAL_LIMBS, _LIMB_WORK = 6, 2e-9
 # The rest are empirical. At these falls, in bits, feeding turns to strong LLL, adds deep
 # insertions, and waits for the reduction to catch up, since float64 has little room left.
 _STRONG_FALL, _DEEP_FALL, _STEEP_FALL = 14, 24, 36
@@ -98,6 +100,7 @@ class Basis:
             _CALL_WORK
             + bkz.swap_work(history[:, feeding.SWAPS].sum(), size)
             + len(history) * 3 * _FLOP_WORK * self.rows.size * rank
+            + len(history) * _LIMB_WORK * self.rows[:, _USUAL_LIMBS:].size
         )
         if smooth and size == rank:
             self.profile, self.fall = profile, triangular.segments(profile)[1]
@@ -111,6 +114,7 @@ class Basis:
         self.positions = self.positions - bits
         digits = bit_planes.read(self.planes, self.positions, bits, False)
         self._set(limbs.append_digits(self.rows, digits, bits, self.rank, self.rank))
+        self.effort.spend(3 * _FLOP_WORK * self.rows.size * len(bits))
         # Weak reduction is quicker, but steepens the profile, which leaves less room for a step.
         delta = lll.WEAK if self.fall < _STRONG_FALL else lll.STRONG
         self.reduce(delta, deep_passes=2 * (self.fall > _DEEP_FALL), settle=False)
@@ -155,7 +159,8 @@ class Basis:
         """The triangular factor, with `profile` brought up to date."""
         basis, targets = self.floats[: self.rank], self.floats[self.rank :]
         lower, self.profile = triangular.factor(basis, self.exponents, self.lengths, targets)
-        self.effort.spend(_CALL_WORK + 6 * _FLOP_WORK * self.floats.size * self.rank)
+        products = max(_USUAL_LIMBS, self.rows.shape[1])  # for the size reduction that follows
+        self.effort.spend(_CALL_WORK + products * _FLOP_WORK * self.floats.size * self.rank)
         return lower
 
     def _size_reduce(self, lower: Floats) -> tuple[Floats, Exponents]:

@@ -19,6 +19,8 @@ from exactfit.runtime.effort import Effort
 _PRIME = 2**61 - 1
 ENTRY_WORK = 5e-7  # to take one short entry to or from FLINT, or through a few steps of Python
 _BIT_WORK = 1e-9  # for each bit that is stored: a price that keeps MOST_WORK within 4 GB
+_PAIR_WORK = 1.5e-12  # for each pair of bits, in Python's schoolbook arithmetic
+_KARATSUBA_BITS = 2100  # CPython's cutoff of 70 digits
 FEW_TERMS = 8  # in a sum of short products, below which NumPy's loop beats the trip to FLINT
 
 
@@ -29,7 +31,13 @@ def longest(values: Integers) -> int:
 
 def python_work(bits: float, other_bits: float) -> float:
     """A quotient or gcd of Python ints, which takes quadratic time; a product takes no longer."""
-    return ENTRY_WORK + (bits + 64) * (other_bits + 64) * 1.5e-12
+    return ENTRY_WORK + (bits + 64) * (other_bits + 64) * _PAIR_WORK
+
+
+def testing_work(rows: int, unknowns: int, bits: float, data_bits: float) -> float:
+    """The long arithmetic in Python of one gcd for a vector, and of its products with the rows."""
+    karatsuba = (1 + min(bits, data_bits) / _KARATSUBA_BITS) ** (math.log2(3) - 2)
+    return _PAIR_WORK * bits * (bits + rows * unknowns * data_bits * karatsuba)
 
 
 def product_work(multiplications: float, bits: float, other_bits: float) -> float:
@@ -41,6 +49,11 @@ def product_work(multiplications: float, bits: float, other_bits: float) -> floa
 def solve_work(size: int, columns: int, bits: int) -> float:
     """An exact solution in FLINT, whose entries are `size` times as long as those of the matrix."""
     return float(size * columns * (size + 40) * (1 + size * bits / 64) ** 1.5 * 3e-9)
+
+
+def lifting_work(size: int, bits: int) -> float:
+    """`solve_work` for one column, where FLINT may do better by Dixon's lifting."""
+    return min(solve_work(size, 1, bits), size**3 * bits * (1 + bits / 64) * 1e-10)
 
 
 def to_array(matrix: fmpz_mat) -> Integers:

@@ -105,6 +105,7 @@ def _solve_together(
     if alphabet is not None or len(real) or as_rounded(X) is not X or as_rounded(Y) is not Y:
         return {}
     problem = pose(X, Y, **options)
+    effort.shares *= len(problem.targets)
     is_provable = problem.equations.is_exact and X.real.shape[0] >= X.real.shape[1]
     return {
         found.target: verdict(Rewrite(own), found)

@@ -5,11 +5,11 @@ from typing import Any
 
 from exactfit.errors import InputError
 from exactfit.evidence.roots import Disc
-from exactfit.evidence.verdict import verdict
 from exactfit.model.posing import with_noise
 from exactfit.numbers import arithmetic
 from exactfit.numbers.convert import as_vector
 from exactfit.numbers.options import whole_number
+from exactfit.problems.ending import conclude
 from exactfit.results.fit import Fit
 from exactfit.rewrites.relations import Polynomial
 from exactfit.routes.polynomials import find_polynomial
@@ -50,7 +50,7 @@ def minimal_polynomial(
         problem, degree, found, root = find_polynomial(
             disc, max_degree, noise is None, seed, effort
         )
-        return verdict(Polynomial(problem, disc, degree, root), found)
+        return conclude(Polynomial(problem, disc, degree, root), found, effort)
 
 
 def _read(x: Any, noise: Any, exact: bool) -> Disc:

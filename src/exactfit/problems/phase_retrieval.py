@@ -5,11 +5,11 @@ from typing import Any
 
 from exactfit.dialect import Rows
 from exactfit.errors import InputError
-from exactfit.evidence.verdict import verdict
 from exactfit.model.posing import pose
 from exactfit.numbers import arithmetic
 from exactfit.numbers.convert import as_matrix, as_vector
 from exactfit.numbers.matrix import Data
+from exactfit.problems.ending import conclude
 from exactfit.results.fit import Fit
 from exactfit.rewrites.alphabet import Alphabet
 from exactfit.rewrites.phases import by_products, by_signs
@@ -65,7 +65,8 @@ def phase_retrieval(
         )
         if (noise := asked.equations.noise) is not None:
             m = arithmetic.widened(m, extra=noise.bound[:, None])
-        if (negative := m.real.rational().midpoints() < -arithmetic.radii(m)).any():
+        ball = m.real.rational()
+        if (negative := ball.numerators < -ball.radii).any():
             raise InputError(
                 "magnitudes, ", Rows([int(negative.argmax())]), ": must not be negative"
             )
@@ -74,5 +75,5 @@ def phase_retrieval(
             raise InputError("alphabet must be real")
         is_complex = data.imaginary is not None and data.imaginary.rational().numerators.any()
         if is_complex:
-            return verdict(*by_products(data, m, asked, letters, effort))
-        return verdict(*by_signs(Data(data.real), m, asked, letters, effort))
+            return conclude(*by_products(data, m, asked, letters, effort), effort)
+        return conclude(*by_signs(Data(data.real), m, asked, letters, effort), effort)

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from exactfit.evidence.verdict import verdict
 from exactfit.model.posing import pose, with_noise
+from exactfit.problems.ending import conclude
 from exactfit.problems.named_values import read_values
 from exactfit.results.fit import Fit
 from exactfit.rewrites.relations import Relations
@@ -46,4 +46,5 @@ def relation(
     with running(time_limit, n_jobs, progress) as effort:
         data = with_noise(read_values(values, "values", exact), noise)
         problem = replace(pose(data, None, seed=seed), max_candidates=data.real.shape[1])
-        return verdict(Relations(problem), find_relations(problem, data, effort, noise is None))
+        found = find_relations(problem, data, effort, noise is None)
+        return conclude(Relations(problem), found, effort)

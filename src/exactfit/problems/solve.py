@@ -6,11 +6,12 @@ from typing import Any
 from exactfit.errors import InputError
 from exactfit.evidence.findings import TIMEOUT, Findings
 from exactfit.evidence.rewrite import Rewrite
-from exactfit.evidence.verdict import is_open, verdict
+from exactfit.evidence.verdict import is_open
 from exactfit.model.posing import pose
 from exactfit.numbers.containers import is_container
 from exactfit.numbers.convert import Flat, as_matrix, as_vector
 from exactfit.numbers.matrix import Data
+from exactfit.problems.ending import conclude
 from exactfit.results.fit import Fit
 from exactfit.results.notes import Note
 from exactfit.rewrites.alphabet import in_alphabet
@@ -121,10 +122,10 @@ def solve_data(
         if isinstance(rest, Note):
             return Rewrite(asked), Findings(obstacle=rest)
         inner, found = _search(rest.X, rest.y, effort, alphabet, rest.options, is_endless)
-        return WithReal(inner, asked, rest), found
+        return WithReal(inner, asked, rest, effort), found
 
     has_noise = options.get("noise") is not None or options.get("sigma") is not None
-    return verdict(*over_readings(X, y, search, effort, has_noise))
+    return conclude(*over_readings(X, y, search, effort, has_noise), effort)
 
 
 def _search(
@@ -133,7 +134,10 @@ def _search(
     if alphabet is None:
         problem = pose(X, y, **options)
         return Rewrite(problem), (investigate_widely if is_endless else attempt)(problem, effort)
-    rewrites, tries = in_alphabet(X, y, effort, alphabet, **options), []
+    try:
+        rewrites, tries = in_alphabet(X, y, effort, alphabet, **options), []
+    except OutOfTime:
+        return Rewrite(pose(X, y, **options)), Findings(obstacle=TIMEOUT)
     for rewrite in rewrites:
         search = investigate if is_endless and rewrite is rewrites[-1] else attempt
         tries.append((rewrite, search(rewrite.problem, effort)))

@@ -6,12 +6,12 @@ from typing import Any
 
 from exactfit.evidence.findings import Findings
 from exactfit.evidence.rewrite import Encoding, Rewrite
-from exactfit.evidence.verdict import verdict
 from exactfit.model.posing import pose
 from exactfit.model.vector import Vector
 from exactfit.numbers.arithmetic import parts
 from exactfit.numbers.convert import as_vector, as_written
 from exactfit.numbers.matrix import Data
+from exactfit.problems.ending import conclude
 from exactfit.problems.named_values import read_values
 from exactfit.results.fit import Fit
 from exactfit.results.notes import Note, note
@@ -87,7 +87,7 @@ def subset_sum(
                 found = (investigate if is_endless else attempt)(problem, effort, _WORK)
             return _Subsets(problem), found
 
-        return verdict(*over_readings(X, y, search, effort, has_noise))
+        return conclude(*over_readings(X, y, search, effort, has_noise), effort)
 
 
 def _as_amounts(data: Data) -> Data | None:

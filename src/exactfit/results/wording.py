@@ -85,6 +85,18 @@ _SENTENCES: dict[str, str | Callable[..., str]] = {
         " closest."
     ),
     "timeout": "The time limit ran out before an answer appeared. Allow more time.",
+    "work_limit": lambda say: (
+        f"The search was cut short at its default limit of work. A {say.option('time_limit')} lets"
+        " it go on."
+    ),
+    "looks_skipped": lambda say: (
+        "Deeper searches, and those for noise or bad rows, were cut short at the default limit of"
+        f" work. A {say.option('time_limit')} lets them go on."
+    ),
+    "list_cut_short": lambda say: (
+        f"The list of candidates was cut short. A longer {say.option('time_limit')} lets it go on."
+    ),
+    "interrupted": "The search was interrupted.",
     "accidents": "The vectors that fit may well do so by accident: the data say too little.",
     "nothing": "No significant fit was found.",
     "others_open": "The candidate fits, but the search could not tell whether others do too.",

@@ -32,6 +32,8 @@ from exactfit.rewrites.generators import (
 from exactfit.runtime.effort import Effort
 
 _LARGE = 100_000  # entries of X: beyond, rewriting them costs more than a coarser grid saves
+# Nominal seconds for an entry of X, and for its product with a generator; measured on doubles.
+_ENTRY_WORK, _PRODUCT_WORK = 5e-6, 2e-6
 _MAX_ONE_HOT = 12  # items; each costs an unknown for every column
 
 Read: TypeAlias = Callable[[Vector], list[Any]]
@@ -114,6 +116,7 @@ def in_alphabet(X: Data, y: Data, effort: Effort, items: Any, **options: Any) ->
     if 2 < len(alphabet.items) <= _MAX_ONE_HOT and spans[0].coordinates.any():
         one_hot = one_hot_set(values, origin)
         spans += [one_hot] if one_hot.bits_needed(p) < spans[0].bits_needed(p) else []
+    effort.reserve(rows * p * sum(_ENTRY_WORK + _PRODUCT_WORK * span.length for span in spans))
     errors = {name: options.get(name) for name in ("noise", "sigma")}
     return [_on_generators(asked, X, y, alphabet, span, errors) for span in spans]
 

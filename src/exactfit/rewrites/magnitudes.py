@@ -86,8 +86,8 @@ def pairs(p: int) -> list[tuple[int, int]]:
     return [(i, j) for i in range(p) for j in range(i, p)]
 
 
-def squared(X: Data, m: Data) -> tuple[Data, Data]:
-    """``|X b|^2 = m^2``, as equations for the products of the `pairs` of coefficients."""
+def count_pairs(X: Data) -> int:
+    """How many products of coefficients there are. Refuses too many."""
     rows, p = X.real.shape
     count = p * (p + 1) // 2
     if count > limits.MAX_COLUMNS or rows * count > MAX_PRODUCTS:
@@ -95,7 +95,12 @@ def squared(X: Data, m: Data) -> tuple[Data, Data]:
             f"X is complex, with {count:,} pairs of columns in each of {rows:,} rows; the limits"
             f" are {limits.MAX_COLUMNS:,} pairs, and {MAX_PRODUCTS:,} over all rows"
         )
-    left, right = np.array(pairs(p)).T
+    return count
+
+
+def squared(X: Data, m: Data) -> tuple[Data, Data]:
+    """``|X b|^2 = m^2``, as equations for the products of the `pairs` of coefficients."""
+    left, right = np.array(pairs(X.real.shape[1])).T
     X = Data(*arithmetic.parts(X))  # type: ignore[arg-type]
     twice = product(take(X, columns=right), exact_table([(1 + (left != right)).tolist()]))
     ball = m.real.rational()

@@ -11,7 +11,7 @@ import numpy as np
 
 from exactfit.errors import InputError
 from exactfit.evidence.agreement import Agreement, agreement
-from exactfit.evidence.findings import Findings, Proof
+from exactfit.evidence.findings import TIMEOUT, Findings, Proof
 from exactfit.evidence.rewrite import Encoding, Rewrite
 from exactfit.model.box import Box
 from exactfit.model.posing import pose
@@ -24,6 +24,7 @@ from exactfit.results.notes import Note, note
 from exactfit.rewrites.alphabet import Alphabet, box_of, first_positions
 from exactfit.rewrites.generators import generating_set
 from exactfit.rewrites.magnitudes import (
+    count_pairs,
     item_factors,
     pairs,
     product_box,
@@ -31,6 +32,7 @@ from exactfit.rewrites.magnitudes import (
     squared,
     with_signs,
 )
+from exactfit.routes.reduction.stages import MAX_RANK
 from exactfit.routes.table import attempt, investigate
 from exactfit.runtime.effort import Effort
 
@@ -39,6 +41,9 @@ Decode: TypeAlias = Callable[[Vector], Sequence[Any] | None]
 
 _FEW_VECTORS = 4096  # up to so many, trying them all takes under a second
 _MAX_ITEMS = 64  # of an alphabet for complex X, since all their products need generators
+# Nominal seconds to set up a row of real X, an entry of it, and a product of two complex entries;
+# measured on doubles.
+_ROW_WORK, _ENTRY_WORK, _PRODUCT_WORK = 3e-5, 2e-7, 4e-6
 
 
 class _UpToSign(Encoding):
@@ -113,6 +118,8 @@ def by_signs(
 ) -> tuple[Rewrite, Findings]:
     """For real X: search on more and more rows, until they settle b."""
     prior = asked.prior
+    if not effort.has_room(asked.samples * (_ROW_WORK + _ENTRY_WORK * len(asked.columns))):
+        return Encoding(asked), Findings(obstacle=TIMEOUT)
     if letters is not None:
         span = generating_set(letters.values, exact_table([[0]]), effort)
         positions = first_positions([*map(tuple, span.coordinates.tolist())])
@@ -146,6 +153,11 @@ def by_products(
 ) -> tuple[Rewrite, Findings]:
     """For complex X: search among the products of the coefficients."""
     p, given = len(asked.columns), asked.prior
+    unknowns = count_pairs(X)
+    if unknowns - asked.samples > MAX_RANK:  # even once the rows have eliminated what they can
+        return Encoding(asked), Findings(obstacle=note("too_many_unknowns", MAX_RANK))
+    if not effort.has_room(asked.samples * unknowns * _PRODUCT_WORK):
+        return Encoding(asked), Findings(obstacle=TIMEOUT)
     X, y = squared(X, m)
     every: Iterable[Vector] | None = None  # the products of all allowed vectors, if they are few
     if letters is None:

@@ -29,7 +29,7 @@ from exactfit.numbers.logarithms import log2
 from exactfit.numbers.matrix import Data, Floats
 from exactfit.results.notes import Note, note
 from exactfit.rewrites.generators import read_alphabet
-from exactfit.rewrites.real_completion import Completer, Completion
+from exactfit.rewrites.real_completion import Completer, Completion, completion_work
 from exactfit.rewrites.real_elimination import Elimination, eliminate
 from exactfit.runtime.effort import Effort
 
@@ -42,6 +42,7 @@ class Remainder(NamedTuple):
     options: dict[str, Any]
     free: list[int]
     left: Elimination
+    completion_work: float
 
 
 def without_real(
@@ -59,6 +60,7 @@ def without_real(
         return note("real_uses_all_rows", len(free) + 1 - equations.rows)
     if (left := eliminate(equations, free, effort)) is None:
         return note("real_dependent")
+    effort.reserve(work := completion_work(equations, left.pivots))
     rest = options | {"intercept": False, "bounds": box if box.low else None}
     for name in ("noise", "sigma"):
         if options.get(name) is not None:
@@ -69,20 +71,23 @@ def without_real(
     rest["shared_errors"] = columns[:, free] * np.exp2(units - units.max())[:, None]
     X, y = (Data(left.table.take(columns=part)) for part in (slice(-1), slice(-1, None)))
     X = replace(X, names=tuple(name for j, name in enumerate(names) if j not in free))
-    return Remainder(X, y, rest, free, left)
+    return Remainder(X, y, rest, free, left, work)
 
 
 class WithReal(Rewrite):
     """The way back to all the columns, after that of the `inner` rewrite of the remainder."""
 
-    def __init__(self, inner: Rewrite, asked: Problem, remainder: Remainder) -> None:
+    def __init__(
+        self, inner: Rewrite, asked: Problem, remainder: Remainder, effort: Effort
+    ) -> None:
         super().__init__(inner.problem, asked)
         self._inner, self._rest, self._free = inner, remainder, remainder.free
         self._completions: dict[Vector, Completion] = {}
+        self._meter, self._is_cut = effort.for_listing(), False
 
     def restore(self, found: Findings) -> Findings:
         found, asked = self._inner.restore(found), self.asked
-        tried = simplest_first(found.witnesses)[: max(2, asked.max_candidates)]
+        tried = self._completed(simplest_first(found.witnesses)[: max(2, asked.max_candidates)])
         tried += [vector for vector in found.witnesses - {*tried} if vector == found.answer]
         confirmed = frozenset(vector for vector in tried if self._completion(vector).fits)
         samples = self._rest.left.rows[list(found.suspect_rows)] % asked.samples
@@ -99,6 +104,17 @@ class WithReal(Rewrite):
             proof=None,
             height=None,
         )
+
+    def _completed(self, vectors: list[Vector]) -> list[Vector]:
+        """The first of them, as many as there is time to complete. Two decide the verdict."""
+        for count, vector in enumerate(vectors):
+            if vector not in self._completions:
+                self._meter.work += self._rest.completion_work
+                if count > 1 and self._meter.is_overdue:
+                    self._is_cut = True
+                    return vectors[:count]
+                self._completion(vector)
+        return vectors
 
     def resolution(self, logarithms: Floats | None) -> tuple[float, ...]:
         own = self._inner.resolution(logarithms)
@@ -122,6 +138,8 @@ class WithReal(Rewrite):
         if candidates:
             notes.append(Note("real_estimates", columns=tuple(names[j] for j in self._free)))
         is_related = any(each.kind == "dependent" for each in notes)
+        if self._is_cut and note("list_cut_short") not in notes:
+            notes.append(note("list_cut_short"))
         return notes + [note("relations_up_to_real")] * is_related
 
     def _whole(self, on_grid: Sequence[Any], real: Sequence[Any]) -> tuple[Any, ...]:

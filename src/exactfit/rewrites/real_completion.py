@@ -11,7 +11,8 @@ from flint import fmpq_mat
 from numpy.typing import NDArray
 
 from exactfit.evidence.agreement import Agreement, agreement
-from exactfit.model.equations import Misfit
+from exactfit.lattice.integers import longest, python_work, testing_work
+from exactfit.model.equations import Equations, Misfit
 from exactfit.model.float_equations import FloatEquations
 from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
@@ -21,6 +22,20 @@ from exactfit.rewrites.real_elimination import fractions, rationals
 _WIDEST_WEIGHTS = 40  # bits between the tolerances of rows, in least squares
 _HOPEFUL = 10.0  # a residual of more tolerances than this is beyond a minimax fit's repair
 _MINIMAX_ROWS = 2000
+# Nominal seconds for a completion, and more for each entry of the table; measured on doubles.
+_CALL_WORK, _ENTRY_WORK = 1e-3, 1e-7
+_TESTS, _GCDS = 3, 8  # of the whole vector, and on each real value
+
+
+def completion_work(equations: Equations, pivots: NDArray[np.intp]) -> float:
+    """Nominal seconds for one candidate, whose real values are as long as a determinant."""
+    rows, p, count = equations.rows, equations.unknowns, len(pivots)
+    bits = longest(equations.X.take(pivots).rational().numerators)
+    testing = testing_work(
+        rows * (not isinstance(equations, FloatEquations)), p, count * bits, bits
+    )
+    reducing = count * python_work(count * bits, count * bits)
+    return _CALL_WORK + _ENTRY_WORK * rows * p + _TESTS * testing + _GCDS * reducing
 
 
 class Completion(NamedTuple):

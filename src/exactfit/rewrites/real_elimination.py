@@ -65,7 +65,7 @@ def eliminate(equations: Equations, real: list[int], effort: Effort) -> Eliminat
     except ZeroDivisionError:
         return None
     except OutOfTime:
-        if effort.deadline is not None:
+        if effort.deadline is not None or effort.is_interrupted:
             raise
     raise InputError(
         f"eliminating {len(real):,} real columns from this table takes more than the limit of about"
@@ -78,7 +78,7 @@ def _eliminate(equations: Equations, real: list[int], effort: Effort) -> Elimina
     p, count = equations.unknowns, len(real)
     rows = spread_rows(equations, max(2 * p + 8, _ENTRIES // p))
     effort.afford(len(rows) * p * 8 * ENTRY_WORK, divisible=True)
-    effort.afford(equations.rows * (p * 1e-8 + count**2 * 3e-10))  # floats, and a pivoted QR
+    effort.afford(equations.rows * (2e-7 + p * 3e-8 + count**2 * 3e-10))  # floats, and a pivoted QR
     columns = WeightedRows(equations).X[:, real]
     columns /= np.abs(columns).max(axis=0) + np.finfo(float).tiny
     pivots = qr(columns.T, mode="r", pivoting=True)[1][:count].astype(np.intp)

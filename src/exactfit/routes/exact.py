@@ -7,7 +7,15 @@ import numpy as np
 from flint import fmpz_mat
 
 from exactfit.evidence.findings import Findings, Proof
-from exactfit.lattice.integers import independent_rows
+from exactfit.lattice.integers import (
+    ENTRY_WORK,
+    independent_rows,
+    lifting_work,
+    longest,
+    product_work,
+    python_work,
+    testing_work,
+)
 from exactfit.model.linear import best_rows
 from exactfit.model.vector import Vector
 from exactfit.routes.inquiry import Inquiry
@@ -18,19 +26,24 @@ _MAX_SMALL_ENTRIES, _MAX_SMALL_BITS = 2500, 200_000
 
 def solve_square(inquiry: Inquiry) -> Iterator[Findings]:
     """Prove the one solution of equations of full column rank, or that there is none."""
-    whole, p = inquiry.equations, inquiry.equations.unknowns
-    part = whole.take(best_rows(whole, inquiry.effort))
-    rows = part.in_integers().integers.tolist()
+    whole, p, effort = inquiry.equations, inquiry.equations.unknowns, inquiry.effort
+    effort.reserve(2 * p * p * ENTRY_WORK + product_work(p**3, 0, 0) / 2)  # two ranks
+    integers = whole.take(best_rows(whole, effort)).in_integers().integers
+    rows, bits = integers.tolist(), longest(integers)
     independent = independent_rows([row[:p] for row in rows])
     if len(independent) < p:
         return
-    inquiry.effort.check()
+    effort.check()
     if len(rows) > p and len(independent_rows(rows)) > p:
         yield Findings(proof=Proof())
         return
+    effort.reserve(lifting_work(p, bits))
     square = fmpz_mat([rows[i][:p] for i in independent])
     solved: Any = square.solve(fmpz_mat([rows[i][p:] for i in independent]))
     numerators, denominator = solved.numer_denom()
+    length = max(value.bit_length() for value in (denominator, *numerators.entries()))
+    # Python tests the vector on every row, and puts each coefficient in lowest terms.
+    effort.reserve(testing_work(whole.rows, p, length, bits) + p * python_work(length, length))
     vector = Vector.of([*map(int, numerators.entries())], int(denominator))
     solution = vector if inquiry.problem.fits(vector) else None
     yield Findings(solution=solution, proof=Proof(frozenset([vector])))

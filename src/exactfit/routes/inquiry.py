@@ -5,9 +5,14 @@ from typing import NamedTuple, TypeAlias
 
 from exactfit.evidence.findings import Findings
 from exactfit.model.equations import Equations
+from exactfit.model.float_equations import FloatEquations
 from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
 from exactfit.runtime.effort import Effort
+
+# Nominal seconds to test a vector and make a candidate of it, and more for each entry; measured.
+_CANDIDATE_WORK, _COEFFICIENT_WORK = 6e-5, 3e-6
+_FLOAT_WORK, _INTEGER_WORK = 2e-9, 1e-7  # for each entry of the table that it is tested on
 
 
 class Inquiry(NamedTuple):
@@ -37,6 +42,14 @@ class Inquiry(NamedTuple):
 
 
 Proposer: TypeAlias = Callable[[Inquiry], Iterable[Findings]]
+
+
+def can_report(count: int, problem: Problem, effort: Effort) -> bool:
+    """Whether there is room for a verdict on so many vectors, which cannot be interrupted."""
+    equations = problem.equations
+    entry = _FLOAT_WORK if isinstance(equations, FloatEquations) else _INTEGER_WORK
+    each = _CANDIDATE_WORK + equations.unknowns * (_COEFFICIENT_WORK + entry * equations.rows)
+    return effort.has_room(count * each)
 
 
 def proposal(problem: Problem, vector: Vector) -> Findings:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from flint import fmpz_poly
@@ -46,6 +47,10 @@ class Outcome(NamedTuple):
     found: Findings
     root: Root | None = None
 
+    @property
+    def is_final(self) -> bool:
+        return self.root is not None or self.found.timed_out
+
 
 def find_polynomial(
     x: Disc, max_degree: int, may_be_noisy: bool, seed: int, effort: Effort
@@ -81,11 +86,13 @@ def _ladder(degree: int, least: int) -> list[int]:
     return [degree] if degree <= least else [*_ladder((degree + 1) // 2, least), degree]
 
 
-def _looks(top: int, max_degree: int, bits: float, may_be_noisy: bool) -> Iterator[_Look]:
-    """The likeliest first. A degree above the true one finds multiples, but takes more digits."""
-    drops = coarser(bits) if may_be_noisy else []
+def _first_looks(top: int, bits: float, drops: list[int]) -> list[_Look]:
+    """The likeliest. A degree above the true one finds multiples, but takes more digits."""
     slip = min(drops, default=0) if bits > _MANY_BITS else 0
-    yield from (_Look(degree, drop=slip) for degree in _ladder(top, _QUICK_DEGREE))
+    return [_Look(degree, drop=slip) for degree in _ladder(top, _QUICK_DEGREE)]
+
+
+def _second_looks(top: int, max_degree: int, drops: list[int]) -> Iterator[_Look]:
     degree = 1
     while degree < top:
         yield _Look(degree)
@@ -138,11 +145,16 @@ def _search(x: Disc, max_degree: int, may_be_noisy: bool, seed: int, effort: Eff
     def polynomial(relation: Vector, look: _Look) -> fmpz_poly:
         return fmpz_poly([*relation.numerators[:: -1 if inverted else 1]]).inflate(look.stride)
 
-    for look in dict.fromkeys(_looks(top, max_degree, bits, may_be_noisy)):
-        outcome = look_at(look)
-        if outcome.root is not None or outcome.found.timed_out:
+    drops = coarser(bits) if may_be_noisy else []
+    first = _first_looks(top, bits, drops)
+    for look in first:
+        if (outcome := look_at(look)).is_final:
             return outcome
-    outcome = look_at(_Look(top), deep=True)
+    for look in dict.fromkeys(_second_looks(top, max_degree, drops)):
+        again = None if look in first else effort.look_again(partial(look_at, look))
+        if again is not None and again.is_final:
+            return again
+    outcome = effort.look_again(partial(look_at, _Look(top), deep=True)) or outcome
     roots = (_best_factor(each, x) for each in sorted(accidents, key=_length)[:_ACCIDENTS])
     simplest = next((root for root in roots if root and root.fits), None)
     return outcome._replace(root=outcome.root or simplest)

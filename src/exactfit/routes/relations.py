@@ -8,14 +8,14 @@ import numpy as np
 from flint import fmpz_mat
 
 from exactfit.evidence.agreement import agreement
-from exactfit.evidence.findings import Findings, Proof
+from exactfit.evidence.findings import TIMEOUT, Findings, Proof
 from exactfit.evidence.judge import SIGNIFICANT, judge
-from exactfit.lattice.integers import to_array, to_flint
+from exactfit.lattice.integers import ENTRY_WORK, longest, solve_work, to_array, to_flint
 from exactfit.model.posing import pose
 from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
 from exactfit.numbers import arithmetic
-from exactfit.numbers.matrix import ALL, Data, Floats, Index
+from exactfit.numbers.matrix import ALL, Data, Floats, Index, Integers
 from exactfit.routes.table import attempt, investigate
 from exactfit.runtime.effort import Effort
 
@@ -34,7 +34,9 @@ def find_relations(problem: Problem, data: Data, effort: Effort, may_be_noisy: b
     if problem.equations.unknowns == 1 and not problem.fits(Vector((1,), 0)):
         return Findings(proof=Proof())
     if problem.equations.is_exact:
-        return _with_exact_relations(problem, data, investigate(problem, effort))
+        return _with_exact_relations(problem, data, investigate(problem, effort), effort)
+    if not effort.has_room(problem.equations.rows * problem.equations.unknowns * 2 * ENTRY_WORK):
+        return Findings(obstacle=TIMEOUT)
     scales = _Scales(data)
     found = _significant(problem, attempt(problem, effort), scales.bits())
     found = _look_in_groups(problem, found, data, scales, effort)
@@ -42,7 +44,7 @@ def find_relations(problem: Problem, data: Data, effort: Effort, may_be_noisy: b
         found = _look_through_noise(problem, found, data, scales, effort)
     if not (found.dependencies or found.timed_out) and effort.deadline is not None:
         found = _significant(problem, investigate(problem, effort), scales.bits())
-    return _with_exact_relations(problem, data, found)
+    return _with_exact_relations(problem, data, found, effort)
 
 
 def coarser(bits: float) -> list[int]:
@@ -53,13 +55,18 @@ def coarser(bits: float) -> list[int]:
     return sorted({int(drop) for drop in drops if _SLIP_BITS <= drop <= bits - _FEW_BITS})
 
 
-def _with_exact_relations(problem: Problem, data: Data, found: Findings) -> Findings:
+def _with_exact_relations(
+    problem: Problem, data: Data, found: Findings, effort: Effort
+) -> Findings:
     """Exact values have all the relations that their rank allows, however long these are."""
     equations, relations = problem.equations, list(found.dependencies)
-    inexact = np.any([part.inexact_columns for part in arithmetic.parts(data)], axis=0)
+    inexact = np.any([part.inexact_columns for part in (data.real, data.imaginary) if part], axis=0)
     columns = [j for j in _free_columns(relations, equations.unknowns) if not inexact[j]]
     if columns:
-        kernel, nullity = to_flint(equations.in_integers().integers[:, columns]).nullspace()
+        integers = equations.in_integers().integers[:, columns]
+        if not effort.has_room(_kernel_work(integers)):
+            return found._replace(obstacle=TIMEOUT)
+        kernel, nullity = to_flint(integers).nullspace()
         rows = [Vector.of(row, 0).numerators for row in to_array(kernel).T[:nullity].tolist()]
         if 1 < nullity <= _MOST_TIDIED:
             rows = to_array(fmpz_mat(rows).lll()).tolist()
@@ -67,6 +74,13 @@ def _with_exact_relations(problem: Problem, data: Data, found: Findings) -> Find
     if len(relations) > len(found.dependencies):
         found = found._replace(dependencies=tuple(relations), height=None)
     return found._replace(proof=Proof(frozenset(relations))) if equations.is_exact else found
+
+
+def _kernel_work(integers: Integers) -> float:
+    """FLINT's elimination, and the way of each relation to the verdict."""
+    rank, count = min(integers.shape), integers.shape[1]
+    nullity = max(1, count - rank)
+    return solve_work(rank, nullity, longest(integers)) + 4 * nullity * count * ENTRY_WORK
 
 
 def _placed(entries: Sequence[int], columns: list[int], count: int) -> Vector:
@@ -122,6 +136,14 @@ def _significant(problem: Problem, found: Findings, bits: float) -> Findings:
 
 def _look(problem: Problem, data: Data, group: list[int], drop: float, effort: Effort) -> Findings:
     """The relations within a group of columns, with errors that are `drop` bits larger."""
+    return (
+        effort.look_again(lambda: _search_group(problem, data, group, drop, effort)) or Findings()
+    )
+
+
+def _search_group(
+    problem: Problem, data: Data, group: list[int], drop: float, effort: Effort
+) -> Findings:
     values = arithmetic.take(data, columns=group)
     if 0 < drop < math.inf:
         values = arithmetic.widened(values, 1 << int(drop))

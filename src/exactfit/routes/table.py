@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from exactfit.evidence.findings import TIMEOUT, Findings, Proof
@@ -13,11 +14,12 @@ from exactfit.results.notes import note
 from exactfit.routes import elimination, exact, families, peeling, rounding, second_looks
 from exactfit.routes.inquiry import Inquiry, Proposer
 from exactfit.routes.reduction.stages import Reduction, largest_rank
-from exactfit.runtime.effort import Effort, OutOfTime
+from exactfit.runtime.effort import Effort, NoRoom, OutOfTime
 
 _SMALL, _SHORT = 12, 1000  # up to so many unknowns and rows, a lattice is as quick as a QR
 _PROVABLE = 160  # up to so many unknowns, bounds are worth the full lattice, which alone proves
-_FLOP_WORK = 1e-10
+# Nominal seconds, fitted to timings on doubles of up to 3,000 columns and two million rows.
+_FLOP_WORK, _ROW_WORK, _ENTRY_WORK = 1e-10, 8e-7, 3e-8
 
 
 class Route(NamedTuple):
@@ -31,6 +33,8 @@ class Route(NamedTuple):
     applies: Callable[[Inquiry], object]
     cost: Callable[[Inquiry], float]
     takes_many: bool = False  # targets at once
+    is_second_look: bool = False  # a verdict can do without it
+    is_rigid: bool = False  # it has long steps that cannot be interrupted, so its cost must fit
 
 
 def routes() -> list[Route]:
@@ -40,20 +44,21 @@ def routes() -> list[Route]:
     def after_lattice(condition: Callable[[Inquiry], object]) -> Callable[[Inquiry], object]:
         return lambda inquiry: lattice.has_begun and condition(inquiry)
 
+    look, rigid = partial(Route, is_second_look=True), partial(Route, is_rigid=True)
     return [
         Route("empty box", lambda _: [Findings(proof=Proof())], _is_empty, _free),
-        Route("rounding", rounding.propose, _suits_rounding, _qr_cost, takes_many=True),
+        rigid("rounding", rounding.propose, _suits_rounding, _rounding_cost, takes_many=True),
         Route("exact algebra", exact.solve_square, _is_exact_and_tall, _qr_cost),
-        Route("peeling", peeling.propose, _suits_early_peeling, _qr_cost),
+        rigid("peeling", peeling.propose, _suits_early_peeling, _peeling_cost),
         Route("elimination", elimination.propose, _suits_elimination, _qr_cost),
         Route("lattice", lattice.feed, _wants_lattice, _lattice_cost, takes_many=True),
-        Route("late peeling", peeling.propose, _suits_late_peeling, _qr_cost),
-        Route("other frames", lattice.reframe, after_lattice(_is_open), _lattice_cost),
-        Route("small steps", lattice.feed_finely, after_lattice(_may_hide_noise), _lattice_cost),
-        Route("averaging", second_looks.average_rows, _may_average, _qr_cost),
+        rigid("late peeling", peeling.propose, _suits_late_peeling, _peeling_cost),
+        look("other frames", lattice.reframe, after_lattice(_is_open), _lattice_cost),
+        look("small steps", lattice.feed_finely, after_lattice(_may_hide_noise), _lattice_cost),
+        look("averaging", second_looks.average_rows, _may_average, _qr_cost),
         Route("witnesses", lattice.find_witnesses, after_lattice(_is_open), _qr_cost),
-        Route("bad rows", _find_bad_rows, _may_have_bad_rows, _qr_cost),
-        Route("deepening", lattice.deepen, after_lattice(_is_open), _lattice_cost),
+        look("bad rows", _find_bad_rows, _may_have_bad_rows, _qr_cost),
+        look("deepening", lattice.deepen, after_lattice(_is_open), _lattice_cost),
         Route("proofs", lattice.prove, after_lattice(bool), _lattice_cost, takes_many=True),
         Route("inconsistency", exact.refute, _is_exact_and_unsolved, _qr_cost),
         Route("families", families.propose, _has_relations, _free),
@@ -151,6 +156,17 @@ def _qr_cost(inquiry: Inquiry) -> float:
     return _FLOP_WORK * rows * unknowns * min(rows, unknowns)
 
 
+def _rounding_cost(inquiry: Inquiry) -> float:
+    """A QR of at most two rows for each unknown, and its certificate."""
+    p = inquiry.equations.unknowns
+    return _FLOP_WORK * (min(inquiry.equations.rows, 2 * p) + p / 2) * p * p
+
+
+def _peeling_cost(inquiry: Inquiry) -> float:
+    equations = inquiry.equations
+    return _qr_cost(inquiry) + equations.rows * (_ROW_WORK + _ENTRY_WORK * equations.unknowns)
+
+
 def _lattice_cost(inquiry: Inquiry) -> float:
     p = inquiry.equations.unknowns
     return bits_needed.lattice_work(p, 1.0) if p <= largest_rank(inquiry.equations) else math.inf
@@ -159,6 +175,17 @@ def _lattice_cost(inquiry: Inquiry) -> float:
 def _follow(inquiry: Inquiry) -> tuple[Findings, ...]:
     """Take each route that applies, until there is a proof. Bad rows may explain a refutation."""
     findings, problems = list(inquiry.findings), inquiry.problems
+    effort, lacked_room = inquiry.effort, False
+
+    def take(route: Route, cost: float) -> None:
+        if cost:
+            effort.spend(0)  # an earlier search may have used up the call's time or work
+        if route.is_rigid:
+            effort.reserve(cost)
+        for found in route.propose(inquiry):
+            k = found.target
+            findings[k] = findings[k].including(found, problems[k])
+
     for route in routes():
         is_refuted = not inquiry.found.witnesses and route.propose is _find_bad_rows
         if len(problems) == 1 and inquiry.found.proof and not is_refuted:
@@ -170,9 +197,12 @@ def _follow(inquiry: Inquiry) -> tuple[Findings, ...]:
             obstacle = note("too_many_unknowns", largest_rank(inquiry.equations))
         elif not (cost and inquiry.found.obstacle):
             try:
-                for found in route.propose(inquiry):
-                    k = found.target
-                    findings[k] = findings[k].including(found, problems[k])
+                if route.is_second_look:
+                    effort.look_again(partial(take, route, cost))
+                else:
+                    take(route, cost)
+            except NoRoom:
+                lacked_room = True
             except OutOfTime:
                 obstacle = TIMEOUT
             except OutOfPrecision:
@@ -180,6 +210,8 @@ def _follow(inquiry: Inquiry) -> tuple[Findings, ...]:
         if obstacle:
             findings = [found._replace(obstacle=obstacle) for found in findings]
         inquiry = inquiry._replace(findings=tuple(findings))
+    if lacked_room and _is_open(inquiry) and not inquiry.found.proof:
+        return tuple(found._replace(obstacle=TIMEOUT) for found in findings)
     return inquiry.findings
 
 

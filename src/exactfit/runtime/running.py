@@ -34,9 +34,8 @@ def running(
         stack.enter_context(np.errstate(all="ignore"))
         stack.enter_context(serial_blas())
         try:
-            yield stack.enter_context(
-                Effort(seconds, n_jobs, stack.enter_context(reporter(progress)))
-            )
+            report = stack.enter_context(reporter(progress))
+            yield stack.enter_context(Effort(seconds, n_jobs, report, time_limit is None))
         except SystemError as error:  # how Numba reports a Ctrl-C that arrived during a kernel
             cause: BaseException | None = error
             while isinstance(cause, SystemError):

@@ -150,9 +150,9 @@ def _arrivals(
 class _Recallable(Effort):
     """The effort of a job on one thread, which also ends when `stop` is set."""
 
-    def __init__(self, deadline: float | None, stop: Any) -> None:
+    def __init__(self, limits: Effort, stop: Any) -> None:
         super().__init__(n_jobs=1)
-        self.deadline, self._stop = deadline, stop
+        self.deadline, self.shares, self._stop = limits.deadline, limits.shares, stop
         self._next_look = math.inf if stop is None else time.monotonic() + _LOOK_SECONDS
 
     def check(self) -> None:
@@ -170,4 +170,4 @@ def _work(
 
     # A worker searches by itself: the others have jobs of their own.
     with parallel_config(backend="sequential"), running(time_limit) as effort:
-        return index, job(_Recallable(effort.deadline, stop))
+        return index, job(_Recallable(effort, stop))

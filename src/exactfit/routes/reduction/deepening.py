@@ -150,6 +150,7 @@ def find_witnesses(search: Search) -> None:
         points = np.vstack([points, *itertools.islice(walk, 1)])
     met = sorted(listing.vectors_at(search, problem, points), key=lambda pair: pair[1])
     for vector in dict.fromkeys(vector for vector, _ in met[:_WITNESS_TRIES]):
+        search.effort.check()
         if not problem.targets and problem.fits(vector):
             return search.record(problem, shortest=vector)
         search.witness(problem, vector)

@@ -9,6 +9,7 @@ import numpy as np
 
 from exactfit.lattice import feeding, limbs
 from exactfit.lattice.basis import Basis
+from exactfit.lattice.integers import ENTRY_WORK, testing_work
 from exactfit.model.equations import Equations
 from exactfit.model.vector import Vector
 from exactfit.numbers.logarithms import log2_norm
@@ -17,6 +18,7 @@ from exactfit.routes.reduction.frames import Frame
 from exactfit.runtime.effort import Effort
 
 _MAX_WEIGHT = 100  # bits between the narrowest and the widest unknown
+_FEW_LIMBS = 50  # up to so many, the test of one row is too quick to count
 _UNCAPPED = 1 << 40
 _KERNEL_GAP = 30  # bits by which exact rows end up outweighing all coefficients
 
@@ -147,6 +149,10 @@ class Embedding:
     def rows(self, start: int, stop: int) -> list[Vector]:
         """The vectors in these rows of the basis, or in targets' rows after it."""
         basis = self.basis
+        if stop - start > 1 or basis.rows.shape[1] > _FEW_LIMBS:
+            bits = max(0.0, float(basis.lengths[start:stop].max(initial=0)))
+            each = testing_work(self.equations.rows, basis.rank, bits, self.total)
+            basis.effort.spend((stop - start) * (each + basis.rank * ENTRY_WORK))
         coordinates = limbs.to_integers(basis.rows[start:stop, :, : basis.rank]).tolist()
         return [self.decode(point, start >= basis.rank) for point in coordinates]
 

@@ -15,6 +15,7 @@ from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
 from exactfit.numbers.logarithms import log2_norm
 from exactfit.numbers.matrix import Floats
+from exactfit.routes.inquiry import can_report
 from exactfit.routes.reduction.frames import proof_frame
 from exactfit.routes.reduction.search import Search
 
@@ -128,7 +129,7 @@ def _list_within_box(
                 fitting.update(v for v in met if v not in fitting and problem.is_solved_by(v))
                 if len(fitting) >= wanted:
                     budget = min(budget, effort.work + _TIDYING_WORK)
-                if effort.work > budget:
+                if effort.work > budget or not can_report(len(fitting), problem, effort):
                     return
             if not part.complete:
                 return

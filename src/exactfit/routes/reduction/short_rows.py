@@ -71,11 +71,14 @@ def _all_fit(embedding: Embedding, problem: Problem, vectors: list[Vector]) -> b
         return False
     if len(basis.rows) == basis.rank + 1:
         solutions = [embedding.row(basis.rank)]
-    return all(
-        problem.fits(vector)
-        or (solutions and problem.fits(solutions[0]) and problem.fits(solutions[0].plus(vector)))
-        for vector in vectors[::-1]
-    )
+
+    def passes(vector: Vector) -> bool:
+        basis.effort.check()
+        return problem.fits(vector) or bool(
+            solutions and problem.fits(solutions[0]) and problem.fits(solutions[0].plus(vector))
+        )
+
+    return all(map(passes, vectors[::-1]))
 
 
 def _were_shaped_by_the_data(embedding: Embedding, count: int) -> bool:

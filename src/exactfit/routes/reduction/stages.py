@@ -97,7 +97,7 @@ class Reduction:
             pairs, work = [pair for pair in pairs if pair[1].solution], _PROOF_WORK
         elif work is None:
             work = _BOUNDED_WORK if inquiry.found.dependencies else self._plain_work
-        proved = set()
+        work, proved = min(work, inquiry.effort.spare), set()
         for problem, found in pairs if inquiry.problem.is_finite else ():
             for listed in list_allowed(self._search, problem, found, max(work, _PROOF_WORK)):
                 proved |= {problem.target} if listed.proof else set()
