@@ -76,9 +76,11 @@ def command(
         table = read_table(cov, Hints(decimal=decimal))
         noise = table.data(range(len(table.columns)), exact=True)
 
+    from exactfit.cli.interrupts import winding_up
     from exactfit.problems.least_squares import least_squares
+    from exactfit.runtime.effort import Effort
 
-    with results.errors_in_file_terms(problem.table):
+    with winding_up(), results.errors_in_file_terms(problem.table):
         for column, name in enumerate(problem.Y.names or ()):
             found = least_squares(
                 problem.X,
@@ -96,6 +98,8 @@ def command(
             )
             found = found.reworded(report.CommandDialect())
             print(found.to_json() if as_json else "\n" * (column > 0) + found.text(brief=False))
+            if Effort.interrupted_at is not None:
+                break
 
 
 def _variances(sigma: Any) -> Any:

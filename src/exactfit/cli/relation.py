@@ -86,7 +86,9 @@ def command(
     else:
         data = _from_arguments(values, exact)
 
-    import exactfit
+    from exactfit.cli.interrupts import winding_up
+    from exactfit.problems.minimal_polynomial import minimal_polynomial
+    from exactfit.problems.relation import relation
 
     shared: dict[str, Any] = {
         "noise": noise,
@@ -98,16 +100,17 @@ def command(
         raise InputError(
             "a relation needs two numbers; for the polynomial of one, give --max-degree"
         )
-    if max_degree is None:
-        fit = exactfit.relation(data, progress=not quiet, **shared)
-    elif data.real.shape == (1, 1):
-        fit = exactfit.minimal_polynomial(data, max_degree, progress=not quiet, **shared)
-    else:
+    if max_degree is not None and data.real.shape != (1, 1):
         raise InputError(
             "--max-degree asks for the polynomial of one number, but there are several"
         )
-    if not results.write_all([fit], 1, form):
-        raise Exit(1)
+    with winding_up():
+        if max_degree is None:
+            fit = relation(data, progress=not quiet, **shared)
+        else:
+            fit = minimal_polynomial(data, max_degree, progress=not quiet, **shared)
+        if not results.write_all([fit], 1, form):
+            raise Exit(1)
 
 
 def _from_arguments(arguments: list[str], exact: bool) -> Data:

@@ -13,6 +13,7 @@ from exactfit.dialect import Dialect
 from exactfit.errors import InputError, require
 from exactfit.results import formats, formulas, picture
 from exactfit.results.fit import Fit
+from exactfit.results.notes import note
 
 _WIDEST = 100
 
@@ -48,6 +49,8 @@ def write_all(
             path = path.with_stem(f"{path.stem}-{number}") if count > 1 else path
             picture.draw(fit, first=1).savefig(path, dpi=120)
         solved &= fit.coef is not None
+        if note("interrupted") in fit.notes:
+            break
     return solved
 
 

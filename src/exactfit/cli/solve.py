@@ -82,6 +82,7 @@ def command(
         report.complain(note)
     free = problem.positions(real)
 
+    from exactfit.cli.interrupts import winding_up
     from exactfit.problems.batches import solve_each
 
     fits = solve_each(
@@ -102,7 +103,12 @@ def command(
         n_jobs=n_jobs,
         progress=not quiet,
     )
-    with connected(scheduler), closing(fits), results.errors_in_file_terms(problem.table):
+    with (
+        connected(scheduler),
+        winding_up(),
+        closing(fits),
+        results.errors_in_file_terms(problem.table),
+    ):
         solved = results.write_all(fits, problem.Y.real.shape[1], form, problem.table, plot)
     if not solved:
         raise Exit(1)
