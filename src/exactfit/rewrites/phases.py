@@ -32,6 +32,7 @@ from exactfit.rewrites.magnitudes import (
     squared,
     with_signs,
 )
+from exactfit.routes.elimination import is_out_of_reach
 from exactfit.routes.reduction.stages import MAX_RANK
 from exactfit.routes.table import attempt, investigate
 from exactfit.runtime.effort import Effort
@@ -40,6 +41,7 @@ from exactfit.runtime.effort import Effort
 Decode: TypeAlias = Callable[[Vector], Sequence[Any] | None]
 
 _FEW_VECTORS = 4096  # up to so many, trying them all takes under a second
+_FIRST_ROWS = slice(4)  # which show how many digits the products have
 _MAX_ITEMS = 64  # of an alphabet for complex X, since all their products need generators
 # Nominal seconds to set up a row of real X, an entry of it, and a product of two complex entries;
 # measured on doubles.
@@ -154,7 +156,9 @@ def by_products(
     """For complex X: search among the products of the coefficients."""
     p, given = len(asked.columns), asked.prior
     unknowns = count_pairs(X)
-    if unknowns - asked.samples > MAX_RANK:  # even once the rows have eliminated what they can
+    if unknowns > MAX_RANK and is_out_of_reach(
+        pose(*squared(take(X, _FIRST_ROWS), take(m, _FIRST_ROWS))).equations, asked.samples
+    ):
         return Encoding(asked), Findings(obstacle=note("too_many_unknowns", MAX_RANK))
     if not effort.has_room(asked.samples * unknowns * _PRODUCT_WORK):
         return Encoding(asked), Findings(obstacle=TIMEOUT)

@@ -42,9 +42,15 @@ def _row_bits(equations: Equations) -> float:
     return float(np.median(sizes - np.maximum(sample.x_errors, sample.y_errors - 6))) - 3
 
 
-def _plans(equations: Equations, log2_height: float) -> Iterator[tuple[int, int]]:
-    """Rows to keep and bits of each, for growing heights, while the cost model favours it."""
-    n, p = equations.rows, equations.unknowns
+def is_out_of_reach(sample: Equations, rows: int) -> bool:
+    """Whether so many rows like these leave too large a lattice, even for the smallest answers."""
+    is_large = sample.unknowns > max(rows, MAX_RANK)
+    return is_large and next(_plans(sample, rows, 1.0), None) is None
+
+
+def _plans(equations: Equations, n: int, log2_height: float) -> Iterator[tuple[int, int]]:
+    """How many of n rows to keep and bits of each, for growing heights, while that pays."""
+    p = equations.unknowns
     free, available, last = max(0, p - n), _row_bits(equations), (0, 0)
     while available > 2:
         options = []
@@ -144,7 +150,7 @@ def _in_integers(solver: BackSolver, kept: int, bits: int) -> Equations | None:
 def propose(inquiry: Inquiry) -> Iterator[Findings]:
     """Settle a target on a smaller lattice, where the cost model favours one and it is enough."""
     problem, effort, whole, solver = inquiry.problem, inquiry.effort, inquiry.equations, None
-    for kept, bits in _plans(whole, _expected_height(problem)):
+    for kept, bits in _plans(whole, whole.rows, _expected_height(problem)):
         effort.report("eliminating", 0.0)
         solver = solver or BackSolver(whole, effort)
         if solver.sensitivities(whole.rows - kept) is None:

@@ -12,7 +12,7 @@ from exactfit.runtime.effort import Effort
 
 # Nominal seconds to test a vector and make a candidate of it, and more for each entry; measured.
 _CANDIDATE_WORK, _COEFFICIENT_WORK = 6e-5, 3e-6
-_FLOAT_WORK, _INTEGER_WORK = 2e-9, 1e-7  # for each entry of the table that it is tested on
+_FLOAT_WORK, _INTEGER_WORK = 5e-9, 2e-7  # for each entry of the table that it is tested on
 
 
 class Inquiry(NamedTuple):

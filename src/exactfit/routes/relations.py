@@ -26,6 +26,7 @@ _LEAST_DIGITS = 6  # that a noisy relation matches: one that only names a tiny v
 _MOST_TIDIED = 40  # relations; FLINT reduces more too slowly
 _FEW_BITS = 32  # no more than a price or a measurement has
 _SLIP_BITS = 8  # what a few operations in working precision lose
+_SETUP_WORK = 1.2e-6  # nominal seconds to make a double a ball of integers; measured
 _WRONG_SHARES = 0.1, 0.25, 0.4, 0.6  # with more digits wrong, a near miss is the likelier cause
 
 
@@ -35,7 +36,7 @@ def find_relations(problem: Problem, data: Data, effort: Effort, may_be_noisy: b
         return Findings(proof=Proof())
     if problem.equations.is_exact:
         return _with_exact_relations(problem, data, investigate(problem, effort), effort)
-    if not effort.has_room(problem.equations.rows * problem.equations.unknowns * 2 * ENTRY_WORK):
+    if not effort.has_room(problem.equations.rows * problem.equations.unknowns * _SETUP_WORK):
         return Findings(obstacle=TIMEOUT)
     scales = _Scales(data)
     found = _significant(problem, attempt(problem, effort), scales.bits())
@@ -136,6 +137,8 @@ def _significant(problem: Problem, found: Findings, bits: float) -> Findings:
 
 def _look(problem: Problem, data: Data, group: list[int], drop: float, effort: Effort) -> Findings:
     """The relations within a group of columns, with errors that are `drop` bits larger."""
+    if not effort.has_room(data.real.shape[0] * len(group) * _SETUP_WORK):
+        return Findings(obstacle=TIMEOUT)
     return (
         effort.look_again(lambda: _search_group(problem, data, group, drop, effort)) or Findings()
     )

@@ -9,8 +9,9 @@ import numpy as np
 
 from exactfit.lattice import feeding, limbs
 from exactfit.lattice.basis import Basis
-from exactfit.lattice.integers import ENTRY_WORK, testing_work
+from exactfit.lattice.integers import testing_work
 from exactfit.model.equations import Equations
+from exactfit.model.float_equations import FloatEquations
 from exactfit.model.vector import Vector
 from exactfit.numbers.logarithms import log2_norm
 from exactfit.numbers.matrix import Floats
@@ -19,6 +20,8 @@ from exactfit.runtime.effort import Effort
 
 _MAX_WEIGHT = 100  # bits between the narrowest and the widest unknown
 _FEW_LIMBS = 50  # up to so many, the test of one row is too quick to count
+_TESTING_SHARE = 0.5  # of the price of a test; fitted to two unknowns at 250,000 digits
+_DECODING_WORK = 1e-7  # nominal seconds for each entry; measured at 800 and 1,400 unknowns
 _UNCAPPED = 1 << 40
 _KERNEL_GAP = 30  # bits by which exact rows end up outweighing all coefficients
 
@@ -146,13 +149,17 @@ class Embedding:
             coordinates = [*map(add, coordinates, centre)]
         return Vector.of(coordinates, self.stride * self.denominator)
 
+    def testing_work(self, length: float) -> float:
+        """What long numbers add to decoding a vector of the length 2^length, and testing it."""
+        rows = 0 if isinstance(self.equations, FloatEquations) else self.equations.rows
+        return _TESTING_SHARE * testing_work(rows, self.basis.rank, max(0.0, length), self.total)
+
     def rows(self, start: int, stop: int) -> list[Vector]:
         """The vectors in these rows of the basis, or in targets' rows after it."""
         basis = self.basis
         if stop - start > 1 or basis.rows.shape[1] > _FEW_LIMBS:
-            bits = max(0.0, float(basis.lengths[start:stop].max(initial=0)))
-            each = testing_work(self.equations.rows, basis.rank, bits, self.total)
-            basis.effort.spend((stop - start) * (each + basis.rank * ENTRY_WORK))
+            first = self.testing_work(float(basis.lengths[start:stop].max(initial=0)))
+            basis.effort.spend(first + (stop - start) * basis.rank * _DECODING_WORK)
         coordinates = limbs.to_integers(basis.rows[start:stop, :, : basis.rank]).tolist()
         return [self.decode(point, start >= basis.rank) for point in coordinates]
 

@@ -52,7 +52,7 @@ def vectors_at(
         ).all(axis=1)
     coordinates = limbs.to_integers(rows[inside, :, : basis.rank]).tolist()
     for point, length in zip(coordinates, lengths[inside].tolist(), strict=True):
-        search.effort.spend(_TEST_WORK)
+        search.effort.spend(_TEST_WORK + search.embedding.testing_work(length))
         yield search.embedding.decode(point, target is not None), length
 
 

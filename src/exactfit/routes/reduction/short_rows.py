@@ -13,6 +13,7 @@ from exactfit.routes.reduction.counting import PROMISING, survey
 from exactfit.routes.reduction.embedding import Embedding
 
 SLACK = 6  # bits by which a residual may pass a level and still be about as large
+_ENTRY_WORK = 1e-9  # nominal seconds for each entry of the table that a vector is tested on
 _NEIGHBOURS, _DISTANT = 4, 24  # rows that may be rivals, unless their odds are below 2^-24
 
 
@@ -71,9 +72,11 @@ def _all_fit(embedding: Embedding, problem: Problem, vectors: list[Vector]) -> b
         return False
     if len(basis.rows) == basis.rank + 1:
         solutions = [embedding.row(basis.rank)]
+    work = embedding.testing_work(float(basis.lengths[: len(vectors)].max()))
+    work += _ENTRY_WORK * embedding.equations.rows * basis.rank
 
     def passes(vector: Vector) -> bool:
-        basis.effort.check()
+        basis.effort.spend(work)
         return problem.fits(vector) or bool(
             solutions and problem.fits(solutions[0]) and problem.fits(solutions[0].plus(vector))
         )
