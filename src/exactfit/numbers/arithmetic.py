@@ -11,6 +11,7 @@ from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
+from flint import fmpz
 from numpy.typing import NDArray
 
 from exactfit.numbers.matrix import ALL, Data, Index, Matrix, RationalMatrix
@@ -151,7 +152,13 @@ def powers(real: Fraction, imaginary: Fraction, radius: Fraction, degree: int, b
     The error is carried as a disc: a rectangle would grow by up to half a bit at every turn.
     """
     unit = 1 << bits
-    a, b, error = round(real * unit), round(imaginary * unit), math.ceil(radius * unit) + 1
+
+    def scaled(value: Fraction) -> Any:
+        """Twice the value in units, rounded down. Python would take quadratic time."""
+        return (fmpz(value.numerator) << (bits + 1)) // value.denominator
+
+    a, b = (scaled(real) + 1) >> 1, (scaled(imaginary) + 1) >> 1
+    error = int(1 - (scaled(-radius) >> 1))
     cut = max(0, bits - 64)  # the size of x is needed to a few digits only
     size = math.isqrt(((abs(a) >> cut) + 1) ** 2 + ((abs(b) >> cut) + 1) ** 2) + 1
     size += (error >> cut) + 1
@@ -159,8 +166,8 @@ def powers(real: Fraction, imaginary: Fraction, radius: Fraction, degree: int, b
     own_error = error  # times |x|^k, what the error of x adds to the next power
     for _ in range(degree):
         c, d = reals[-1], imaginaries[-1]
-        reals.append((a * c - b * d) >> bits)
-        imaginaries.append((a * d + b * c) >> bits)
+        reals.append(int((a * c - b * d) >> bits))
+        imaginaries.append(int((a * d + b * c) >> bits))
         errors.append((errors[-1] * size >> (bits - cut)) + own_error + 3)
         own_error = (own_error * size >> (bits - cut)) + 1
 

@@ -9,14 +9,14 @@ import numpy as np
 from flint import fmpz_mat
 
 from exactfit.evidence.agreement import agreement
-from exactfit.evidence.findings import Findings, Proof
+from exactfit.evidence.findings import TIMEOUT, Findings, Proof
 from exactfit.evidence.judge import SIGNIFICANT, judge
-from exactfit.lattice.integers import to_array, to_flint
+from exactfit.lattice.integers import ENTRY_WORK, longest, solve_work, to_array, to_flint
 from exactfit.model.posing import pose
 from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
 from exactfit.numbers import arithmetic
-from exactfit.numbers.matrix import ALL, Data, Floats, Index
+from exactfit.numbers.matrix import ALL, Data, Floats, Index, Integers
 from exactfit.routes.table import attempt, investigate
 from exactfit.runtime.effort import Effort
 
@@ -27,6 +27,7 @@ _LEAST_DIGITS = 6  # that a noisy relation matches: one that only names a tiny v
 _MOST_TIDIED = 40  # relations; FLINT reduces more too slowly
 _FEW_BITS = 32  # no more than a price or a measurement has
 _SLIP_BITS = 8  # what a few operations in working precision lose
+_SETUP_WORK = 1.2e-6  # nominal seconds to make a double a ball of integers; measured
 _WRONG_SHARES = 0.1, 0.25, 0.4, 0.6  # with more digits wrong, a near miss is the likelier cause
 
 
@@ -35,7 +36,9 @@ def find_relations(problem: Problem, data: Data, effort: Effort, may_be_noisy: b
     if problem.equations.unknowns == 1 and not problem.fits(Vector((1,), 0)):
         return Findings(proof=Proof())
     if problem.equations.is_exact:
-        return _with_exact_relations(problem, data, investigate(problem, effort))
+        return _with_exact_relations(problem, data, investigate(problem, effort), effort)
+    if not effort.has_room(problem.equations.rows * problem.equations.unknowns * _SETUP_WORK):
+        return Findings(obstacle=TIMEOUT)
     scales = _Scales(data)
     found = _significant(problem, attempt(problem, effort), scales.bits())
     found = _look_in_groups(problem, found, data, scales, effort)
@@ -43,7 +46,7 @@ def find_relations(problem: Problem, data: Data, effort: Effort, may_be_noisy: b
         found = _look_through_noise(problem, found, data, scales, effort)
     if not (found.dependencies or found.timed_out) and effort.deadline is not None:
         found = _significant(problem, investigate(problem, effort), scales.bits())
-    return _with_exact_relations(problem, data, found)
+    return _with_exact_relations(problem, data, found, effort)
 
 
 def coarser(bits: float) -> list[int]:
@@ -54,13 +57,18 @@ def coarser(bits: float) -> list[int]:
     return sorted({int(drop) for drop in drops if _SLIP_BITS <= drop <= bits - _FEW_BITS})
 
 
-def _with_exact_relations(problem: Problem, data: Data, found: Findings) -> Findings:
+def _with_exact_relations(
+    problem: Problem, data: Data, found: Findings, effort: Effort
+) -> Findings:
     """Exact values have all the relations that their rank allows, however long these are."""
     equations, relations = problem.equations, list(found.dependencies)
-    inexact = np.any([part.inexact_columns for part in arithmetic.parts(data)], axis=0)
+    inexact = np.any([part.inexact_columns for part in (data.real, data.imaginary) if part], axis=0)
     columns = [j for j in _free_columns(relations, equations.unknowns) if not inexact[j]]
     if columns:
-        kernel, nullity = to_flint(equations.in_integers().integers[:, columns]).nullspace()
+        integers = equations.in_integers().integers[:, columns]
+        if not effort.has_room(_kernel_work(integers)):
+            return found._replace(obstacle=TIMEOUT)
+        kernel, nullity = to_flint(integers).nullspace()
         rows = to_array(kernel).T[:nullity].tolist()
         relations += _tidied([_placed(row, columns, equations.unknowns) for row in rows])
     if len(relations) == 1 > len(found.dependencies) and not equations.is_exact:
@@ -77,6 +85,13 @@ def _tidied(relations: Sequence[Vector]) -> Sequence[Vector]:
         return relations
     rows = to_array(fmpz_mat([vector.numerators for vector in relations]).lll()).tolist()
     return [Vector.of(row, 0) for row in rows if any(row)]
+
+
+def _kernel_work(integers: Integers) -> float:
+    """FLINT's elimination, and the way of each relation to the verdict."""
+    rank, count = min(integers.shape), integers.shape[1]
+    nullity = max(1, count - rank)
+    return solve_work(rank, nullity, longest(integers)) + 4 * nullity * count * ENTRY_WORK
 
 
 def _placed(entries: Sequence[int], columns: list[int], count: int) -> Vector:
@@ -134,6 +149,16 @@ def _significant(problem: Problem, found: Findings, bits: float) -> Findings:
 
 def _look(problem: Problem, data: Data, group: list[int], drop: float, effort: Effort) -> Findings:
     """The relations within a group of columns, with errors that are `drop` bits larger."""
+    if not effort.has_room(data.real.shape[0] * len(group) * _SETUP_WORK):
+        return Findings(obstacle=TIMEOUT)
+    return (
+        effort.look_again(lambda: _search_group(problem, data, group, drop, effort)) or Findings()
+    )
+
+
+def _search_group(
+    problem: Problem, data: Data, group: list[int], drop: float, effort: Effort
+) -> Findings:
     values = arithmetic.take(data, columns=group)
     if 0 < drop < math.inf:
         values = arithmetic.widened(values, 1 << int(drop))

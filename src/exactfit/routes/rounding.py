@@ -10,6 +10,7 @@ import numpy as np
 from exactfit.evidence.findings import Findings, Proof
 from exactfit.evidence.judge import SIGNIFICANT
 from exactfit.lattice.certificate import certify
+from exactfit.lattice.integers import testing_work
 from exactfit.model.equations import Equations
 from exactfit.model.linear import ROUNDING, Factorisation, WeightedRows, spread_rows
 from exactfit.model.problem import Problem
@@ -68,7 +69,9 @@ class BackSolver:
         values[self.order[count:]] = known.numerators
         shift, next_try, previous = 0, -math.inf, math.inf
         while True:
-            self.effort.spend(1e-4 + 5e-8 * rows.X.size)
+            bits = -rows.x_error if math.isfinite(rows.x_error) else shift
+            testing = testing_work(equations.rows, equations.unknowns, shift, bits)
+            self.effort.spend(1e-4 + 5e-8 * rows.X.size + testing)
             misfit = equations.misfit(values.tolist(), known.denominator << shift, target)
             scales = misfit.exponents - rows.exponents
             top = int(max((misfit.residuals - rows.exponents).max(), -(2**20)))
