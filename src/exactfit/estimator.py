@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
+from scipy.linalg import lstsq
 from scipy.optimize import lsq_linear
 from scipy.sparse import issparse
 
@@ -317,11 +318,15 @@ def _bounded_solution(A: Floats, b: Floats, low: Floats, high: Floats) -> Floats
     free = (low < high) & (sizes > 0)
     if free.any():
         b, A, sizes = b - A[:, ~free] @ coef[~free], A[:, free], sizes[free]
-        if np.linalg.matrix_rank(A / sizes) < len(sizes):
-            sizes = np.ones(len(sizes))  # so that the answer is the shortest of those that tie
-        unit = np.abs(b).max() or 1.0
-        sides = low[free] * sizes / unit, high[free] * sizes / unit
-        coef[free] = lsq_linear(A / sizes, b / unit, sides, "bvls").x * unit / sizes
+        cutoff = np.finfo(float).eps * max(A.shape)
+        scaled, _, rank, _ = lstsq(A / sizes, b, cutoff, lapack_driver="gelsy")
+        if rank < len(sizes):  # unscaled, so that the answer is the shortest of those that tie
+            sizes, scaled = np.ones(len(sizes)), lstsq(A, b, cutoff, lapack_driver="gelsy")[0]
+        coef[free] = scaled / sizes
+        if ((coef < low) | (coef > high)).any():
+            unit = np.abs(b).max() or 1.0
+            sides = low[free] * sizes / unit, high[free] * sizes / unit
+            coef[free] = lsq_linear(A / sizes, b / unit, sides, "bvls").x * unit / sizes
     return np.clip(coef, low, high)
 
 

@@ -125,6 +125,12 @@ def test_a_settled_value_is_as_sure_as_it_is_with_the_others_free():
     assert 1e-8 < fit.resolution[0] < 1e-6
 
 
+def test_numbers_longer_than_least_squares_refines_get_a_verdict():
+    digits = np.random.default_rng(0).integers(0, 10, (3, 3, 2000)).astype(str)
+    table = [["0." + "".join(cell) for cell in row] for row in digits]
+    assert solve([row[:2] for row in table], [row[2] for row in table]).status == "insufficient"
+
+
 def test_repeated_measurements_have_no_relation():
     values = 1 + 1e-11 * np.random.default_rng(5).normal(size=(60, 3))
     assert not any(relation(row).coef for row in values)

@@ -40,7 +40,7 @@ def propose(inquiry: Inquiry) -> Iterator[Findings]:
     residuals, step, gains = fitted
     (columns, lengths), p = residuals.weighted, len(step)
     left, spare = residuals.values + columns @ step, len(columns) - p
-    level = max(math.sqrt(left @ left / spare) if spare else 0, min(residuals.stated, 1))
+    level = max(math.sqrt(left @ left / spare) if spare else 0, min(residuals.stated, 1), ROUNDING)
     sigmas = SIGMAS * level * (1 + bool(spare) / (spare or 1))
     units = -lengths - log2(residuals.q)  # log2 of a coefficient's change for a unit of its step
     start = Vector(tuple(residuals.numerators), residuals.q).fractions()
@@ -69,9 +69,7 @@ def propose(inquiry: Inquiry) -> Iterator[Findings]:
     partial = PartialFit(residuals, residuals.values + columns @ step, values, widths)
     yield Findings(
         partial_fit=partial,
-        scatter=float(
-            log2(Fraction(level or 1e-300)) - residuals.fitted[1] + math.log2(len(left)) / 2
-        ),
+        scatter=math.log2(level * math.sqrt(len(left))) - residuals.fitted[1],
     )
     if len(values) == p:
         yield proposal(problem, Vector.from_fractions([values[j] for j in range(p)]))
