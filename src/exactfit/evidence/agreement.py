@@ -21,10 +21,12 @@ def agreement(problem: Problem, vector: Vector) -> Agreement:
     misfit, samples = problem.misfit(vector), problem.samples
     residuals, sizes = misfit.residuals, misfit.sizes
     worst = int(residuals.argmax())
-    largest = abs(Fraction(misfit.mantissas[worst])) * Fraction(2) ** int(misfit.exponents[worst])
+    top, bottom = abs(float(misfit.mantissas[worst])).as_integer_ratio()
+    shift, bottom = int(misfit.exponents[worst]), bottom * (vector.denominator or 1)
+    largest = Fraction(top << max(shift, 0), bottom << max(-shift, 0))
     if len(residuals) > samples:
         residuals, sizes = (part.reshape(2, samples).max(axis=0) for part in (residuals, sizes))
     digits = np.where(
         residuals > -np.inf, np.maximum(sizes - residuals, 0) * DIGITS_PER_BIT, np.inf
     )
-    return Agreement(rough(largest / (vector.denominator or 1)), tuple(digits.round(1).tolist()))
+    return Agreement(rough(largest), tuple(digits.round(1).tolist()))

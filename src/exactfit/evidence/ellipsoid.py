@@ -80,7 +80,9 @@ def _information(
 def log2_volume(residuals: Residuals, part: Part, enough: float) -> float:
     """log2 of the ellipsoid's volume, from above. It spares work once that is below `enough`."""
     X, size = residuals.X, len(part.columns)
-    if size == X.shape[1] and residuals.cholesky is not None:  # the data alone may be enough
+    if (
+        size == X.shape[1] <= len(X) and residuals.cholesky is not None
+    ):  # the data alone may be enough
         square = residuals.explained[0] + max(float(part.offsets @ part.offsets), size)
         bits = float((np.log2(residuals.cholesky.diagonal()) + residuals.weighted[1]).sum())
         if (volume := log2_ball(size) + size * math.log2(square) / 2 - bits) < enough:

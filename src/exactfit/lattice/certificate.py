@@ -32,6 +32,11 @@ def _norm(matrix: Floats) -> float:
     return math.sqrt(flat @ flat)
 
 
+def _from_identity(product: Floats) -> float:
+    product.flat[:: len(product) + 1] -= 1
+    return _norm(product)
+
+
 def certify(rows: Floats, lower: Floats) -> tuple[Floats, float] | None:
     """Check that `lower` is a triangular factor of `rows`, which may be off by 20 ulps of a row.
 
@@ -47,8 +52,8 @@ def certify(rows: Floats, lower: Floats) -> tuple[Floats, float] | None:
     rounding = gamma * _norm(inverse) * (_norm(rows) + _norm(lower)) + 2 * gamma * size
     if singular or not rounding < _MAX_DEFECT:
         return None
-    frame, identity = inverse @ rows, np.eye(size)
-    defect = _norm(frame @ frame.T - identity) + _norm(inverse @ lower - identity) + 2 * rounding
+    frame = inverse @ rows
+    defect = _from_identity(frame @ frame.T) + _from_identity(inverse @ lower) + 2 * rounding
     return (inverse, defect) if defect < _MAX_DEFECT else None
 
 

@@ -79,6 +79,23 @@ def _test_rows(
     return verdicts, results
 
 
+@kernel
+def _log2_errors(X: ReadOnlyGrid, relative: Line, absolute: Grid) -> Floats:
+    """log2 of the length of each row's errors."""
+    rows, columns = X.shape
+    lengths, errors = np.empty(rows), np.empty(columns)
+    for i in range(rows):
+        radii, largest, square = absolute[i if len(absolute) > 1 else 0], 2.0**-1000, 0.0
+        for j in range(columns):
+            errors[j] = abs(X[i, j]) * relative[j] + radii[j]
+            largest = max(largest, errors[j])
+        scale = 1 / largest
+        for j in range(columns):
+            square += (errors[j] * scale) ** 2
+        lengths[i] = math.log2(math.sqrt(square) * largest)
+    return lengths
+
+
 class FloatEquations(Equations):
     """Whatever floats cannot settle goes to the same equations in integers."""
 
@@ -100,20 +117,15 @@ class FloatEquations(Equations):
 
     @cached_property
     def _row_exponents(self) -> Exponents:
-        return np.frexp(np.maximum(self._values.max(axis=1), -self._values.min(axis=1)))[1].astype(
-            np.int64
-        )
+        largest = np.maximum(self._values.max(axis=1), -self._values.min(axis=1))
+        return np.frexp(largest)[1].astype(np.int64)
 
     @cached_property
     def x_errors(self) -> Floats:  # type: ignore[override]
         X = self.X
         summation = TYPICAL_SUMMATION * math.sqrt(self.unknowns) * self.Y.roundoff.max(initial=0)
-        errors = np.abs(X.values)
-        errors *= TYPICAL_SHARE * X.relative + summation
-        errors += TYPICAL_SHARE * X.absolute
-        exponents = np.frexp(errors.max(axis=1))[1].clip(-2 * _SAFE)
-        errors *= np.exp2(-exponents)[:, None]
-        return np.log2(np.einsum("ij,ij->i", errors, errors)) / 2 + exponents
+        absolute = np.ascontiguousarray(TYPICAL_SHARE * X.absolute)
+        return _log2_errors(self._values, TYPICAL_SHARE * X.relative + summation, absolute)
 
     @cached_property
     def y_rounding(self) -> Floats:  # type: ignore[override]

@@ -42,7 +42,7 @@ def rough(value: Fraction | int) -> Decimal:
     >>> rough(Fraction(1, 3 * 10**500))
     Decimal('3.33E-501')
     """
-    return _rounded(value, 3)
+    return _rounded(value, 3) if value else Decimal(0)
 
 
 def _rounded(value: Fraction | int, digits: int) -> Decimal:

@@ -11,6 +11,7 @@ from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
 from exactfit.routes.reduction.counting import PROMISING, survey
 from exactfit.routes.reduction.embedding import Embedding
+from exactfit.runtime.compiling import Counts, Grid, Line, kernel
 
 SLACK = 6  # bits by which a residual may pass a level and still be about as large
 _ENTRY_WORK = 1e-9  # nominal seconds for each entry of the table that a vector is tested on
@@ -103,23 +104,31 @@ def neighbours(embedding: Embedding, vector: Vector) -> tuple[Vector, ...]:
 
     A row counts as little as it has entries: a short one within a few columns is a real rival.
     """
-    basis, scale = (
-        embedding.basis,
-        (embedding.denominator or vector.denominator) // vector.denominator,
-    )
-    rank, own = (
-        basis.rank,
-        basis.lengths.min() if embedding.denominator is None else basis.lengths[basis.rank :].max(),
-    )
-    entries = np.count_nonzero(basis.floats[:rank, :rank], axis=1)
-    odds = np.maximum(entries, embedding.equations.rows * (entries < 2)) * (
-        basis.lengths[:rank] - own
-    )
-    found = []
-    for row in np.argsort(odds)[:_NEIGHBOURS].tolist():
-        if odds[row] < _DISTANT and entries[row] > 1:
-            step, extra = embedding.direction(row)
-            for sign in (1, -1):
-                moved = [scale * a + sign * b for a, b in zip(vector.numerators, step, strict=True)]
-                found.append(Vector.of(moved, scale * vector.denominator + sign * extra))
+    basis, rank, grid = embedding.basis, embedding.basis.rank, embedding.denominator
+    scale, found = (grid or vector.denominator) // vector.denominator, []
+    own = basis.lengths.min() if grid is None else basis.lengths[rank:].max()
+    for row in _nearest_rows(basis.floats, basis.lengths[:rank] - own).tolist():
+        step, extra = embedding.direction(row)
+        for sign in (1, -1):
+            moved = [scale * a + sign * b for a, b in zip(vector.numerators, step, strict=True)]
+            found.append(Vector.of(moved, scale * vector.denominator + sign * extra))
     return tuple(other for other in found if other.denominator and other != vector)
+
+
+@kernel
+def _nearest_rows(floats: Grid, excess: Line) -> Counts:
+    """Those with the best odds, given the bits by which each is longer than the vector."""
+    rank, rows, count = len(excess), np.empty(_NEIGHBOURS, np.int64), 0
+    odds = np.empty(rank)
+    for i in range(rank):
+        entries = 0
+        for j in range(rank):
+            entries += floats[i, j] != 0
+        odds[i] = entries * excess[i] if entries > 1 else np.inf  # resolution speaks for one alone
+    for _ in range(_NEIGHBOURS):
+        best = 0
+        for i in range(rank):
+            best = i if odds[i] < odds[best] else best
+        if odds[best] < _DISTANT:
+            rows[count], odds[best], count = best, np.inf, count + 1
+    return rows[:count]
