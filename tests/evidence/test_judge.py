@@ -98,6 +98,13 @@ def test_a_column_may_have_any_scale(power, n):
     assert solve(X, y).coef == (b[0] / F(10) ** power, *b[1:])
 
 
+def test_nearly_parallel_columns_such_as_timestamps():
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        X = np.column_stack([1.7e9 + rng.uniform(0, 1e5, 30), np.ones(30), rng.normal(size=30)])
+        assert solve(X, X @ [2, 3, 5]).coef == (2, 3, 5)
+
+
 def test_each_coefficient_may_have_its_own_denominator():
     X, b = np.random.default_rng(0).normal(size=(45, 30)), [F(k, k**3 + 2) for k in range(1, 31)]
     assert solve(X, X @ np.array(b, float)).coef == tuple(b)

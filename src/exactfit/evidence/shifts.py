@@ -122,6 +122,7 @@ def _forward(columns: Floats, r: Floats, first: int) -> tuple[list[int], list[fl
         axes, overlaps = np.vstack([axes, axis]), axis @ columns
         explained.append(float(np.sum((axes @ r) ** 2)))
         moves, squares = moves - overlaps * (axis @ r), squares - overlaps**2
+        squares[order] = 0
         gains = np.where(squares > RANK_FLOOR, moves**2 / squares, 0)
         if len(order) >= min(_MOST_FREED, len(r) - 1) or not gains.any():
             return order, explained
