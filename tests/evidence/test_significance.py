@@ -12,7 +12,7 @@ HARD = {
     "powers": [20036, 22625],
     "scaled-columns": [66, 263, 349, 378],
     "widened-singles": [39, 60, 81, 84, 93, 99],
-    "one-unrelated-block": [237, 239, 284, 1319, 11105, 13663],
+    "one-unrelated-block": [237, 239, 284, 1319, 11105, 13663, 400289],
     "one-irrational-coefficient": [92, 129, 238, 271, 440, 453, 477, 32668],
 }
 

@@ -61,6 +61,8 @@ def _by_counting(problem: Problem, found: Findings) -> Advice:
     digits = None if equations.is_exact else math.ceil(max(lacking * DIGITS_PER_BIT / rows, 1))
     wanted, room = lacking * rows / max(bits, 1), p - rows
     more_rows = math.ceil(min(wanted, room) * problem.samples / equations.rows)
+    if digits and found.promising_denominator not in (None, 1):
+        more_rows = 0  # it must beat an unknown gain, which more rows barely sharpen
     if not problem.targets or (not more_rows and digits):
         notes = [note("more_digits", digits)]
     elif digits is None:

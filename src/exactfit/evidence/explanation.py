@@ -10,7 +10,6 @@ from exactfit.results.notes import Note, note
 from exactfit.results.record import Record, Status
 
 _FEW_BITS = 32  # no more than a price or a measurement has
-_PROMISING = -5  # log2 of a chance that is worth a hint
 _LONGEST_HINT = 10**9
 
 
@@ -72,7 +71,8 @@ def _obstacles(problem: Problem, found: Findings, record: Record) -> Iterator[No
 def _objections(problem: Problem, found: Findings, record: Record) -> Iterator[Note]:
     """Which coefficients kept the judge from accepting a vector."""
     names, fit = problem.columns, found.partial_fit
-    if denominator := _promising_grid(problem, found):
+    denominator, is_tall = found.promising_denominator, problem.equations.rows > len(names)
+    if denominator and denominator < _LONGEST_HINT and is_tall and not problem.prior.denominator:
         yield note("if_on_grid", denominator)
         return
     rulings = [each for each in found.rulings.values() if each.chance < SIGNIFICANT]
@@ -88,18 +88,6 @@ def _objections(problem: Problem, found: Findings, record: Record) -> Iterator[N
         yield Note("unresolved", columns=tuple(names[j] for j in unresolved))
     elif found.partial:
         yield note("partly_rational")
-
-
-def _promising_grid(problem: Problem, found: Findings) -> int | None:
-    """The denominator of a vector that lacks nothing but the evidence for that denominator."""
-    if problem.prior.denominator or problem.equations.rows <= problem.equations.unknowns:
-        return None
-    denominators = [
-        vector.denominator
-        for vector, ruling in found.rulings.items()
-        if SIGNIFICANT <= ruling.chance < _PROMISING and not (ruling.shifted or ruling.unresolved)
-    ]
-    return min((each for each in denominators if each < _LONGEST_HINT), default=None)
 
 
 def _on_relations(found: Findings, record: Record, count: int) -> Iterator[Note]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from exactfit.evidence.judge import Ruling, judge, may_be_noisy
+from exactfit.evidence.judge import SIGNIFICANT, Ruling, judge, may_be_noisy
 from exactfit.evidence.settled import PartialFit
 from exactfit.model.prior import simplest_first
 from exactfit.model.problem import Problem
@@ -14,6 +14,7 @@ from exactfit.results.notes import Note
 
 TIMEOUT = Note("timeout")
 _JUDGED = 2  # of the witnesses, the simplest; no other could beat these
+_PROMISING = -5  # log2 of a chance that is worth a hint
 
 
 class Proof(NamedTuple):
@@ -81,6 +82,17 @@ class Findings(NamedTuple):
         ruling = self.solution and self.rulings.get(self.solution)
         is_significant = ruling and ruling.accepts
         return bool(self.answer or is_significant or (self.dependencies and self.has_lead))
+
+    @property
+    def promising_denominator(self) -> int | None:
+        """The least among the vectors that lack nothing but some evidence."""
+        denominators = (
+            vector.denominator
+            for vector, ruling in self.rulings.items()
+            if SIGNIFICANT <= ruling.chance < _PROMISING
+            and not (ruling.shifted or ruling.unresolved)
+        )
+        return min(denominators, default=None)
 
     @property
     def timed_out(self) -> bool:

@@ -102,12 +102,13 @@ def _were_shaped_by_the_data(embedding: Embedding, count: int) -> bool:
 def neighbours(embedding: Embedding, vector: Vector) -> tuple[Vector, ...]:
     """The vectors one row of the basis away that may be nearly as simple and as close.
 
-    A row counts as little as it has entries: a short one within a few columns is a real rival.
+    A short row that changes a few coefficients is a real rival. If it changes only one, the
+    resolution speaks for that.
     """
     basis, rank, grid = embedding.basis, embedding.basis.rank, embedding.denominator
     scale, found = (grid or vector.denominator) // vector.denominator, []
-    own = basis.lengths.min() if grid is None else basis.lengths[rank:].max()
-    for row in _nearest_rows(basis.floats, basis.lengths[:rank] - own).tolist():
+    own = int(basis.lengths.argmin()) if grid is None else rank + int(basis.lengths[rank:].argmax())
+    for row in _nearest_rows(basis.floats, basis.lengths, rank, own).tolist():
         step, extra = embedding.direction(row)
         for sign in (1, -1):
             moved = [scale * a + sign * b for a, b in zip(vector.numerators, step, strict=True)]
@@ -116,15 +117,16 @@ def neighbours(embedding: Embedding, vector: Vector) -> tuple[Vector, ...]:
 
 
 @kernel
-def _nearest_rows(floats: Grid, excess: Line) -> Counts:
-    """Those with the best odds, given the bits by which each is longer than the vector."""
-    rank, rows, count = len(excess), np.empty(_NEIGHBOURS, np.int64), 0
-    odds = np.empty(rank)
+def _nearest_rows(floats: Grid, lengths: Line, rank: int, own: int) -> Counts:
+    """Those with the best odds against the row `own`, by their lengths and what they change."""
+    rows, count, odds = np.empty(_NEIGHBOURS, np.int64), 0, np.empty(rank)
+    q = floats[own, rank - 1] if own < rank else 0.0
     for i in range(rank):
-        entries = 0
+        # A row with a denominator changes nothing where it is a multiple of the vector.
+        entries, multiple = 0, floats[i, rank - 1] / q if q else 0.0
         for j in range(rank):
-            entries += floats[i, j] != 0
-        odds[i] = entries * excess[i] if entries > 1 else np.inf  # resolution speaks for one alone
+            entries += abs(floats[i, j] - multiple * floats[own, j]) > 1e-12 * abs(floats[i, j])
+        odds[i] = entries * (lengths[i] - lengths[own]) if entries > 1 else np.inf
     for _ in range(_NEIGHBOURS):
         best = 0
         for i in range(rank):
