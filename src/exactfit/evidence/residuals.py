@@ -18,7 +18,7 @@ _GRANULE = -math.log2(2 * math.pi * math.e) / 2  # noise with the entropy of one
 _OVERSTATED = -4  # log2: declared noise is measured anew where the residuals are this far below it
 _WIDEST = 400  # bits between the weights of rows that floats hold side by side
 RANK_FLOOR = 1e-13  # of columns of length 1, what float64 takes for dependent
-_WELL_POSED = 1e-5  # a reciprocal condition number whose square still leaves six digits
+_WELL_POSED = 1e-10  # a reciprocal condition number that leaves six digits
 
 
 def as_floats(integers: list[int]) -> tuple[Floats, int]:
@@ -187,8 +187,10 @@ class Residuals:
         columns = self.weighted[0]
         if len(columns) < columns.shape[1]:
             return None
-        upper, is_singular = lapack.dpotrf(columns.T @ columns)
-        return None if is_singular or not lapack.dtrcon(upper)[0] > _WELL_POSED else upper
+        upper, is_singular = lapack.dpotrf(gram := columns.T @ columns)
+        if is_singular or not lapack.dpocon(upper, lapack.dlange("1", gram.T))[0] > _WELL_POSED:
+            return None
+        return upper
 
     @cached_property
     def explained(self) -> tuple[float, int]:
