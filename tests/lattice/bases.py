@@ -44,4 +44,5 @@ def lovasz(rows):
     """The largest delta for which the rows, once size-reduced, meet Lovász's condition."""
     lengths, mu = gram_schmidt(rows)
     rest = [row[-1] - (row[-1] + fmpq(1, 2)).floor() for row in mu[1:]]
-    return min(float(lengths[k + 1] / lengths[k] + m**2) for k, m in enumerate(rest))
+    least = min(lengths[k + 1] / lengths[k] + m**2 for k, m in enumerate(rest))
+    return int(least.p) / int(least.q)
