@@ -21,7 +21,10 @@ def test_a_block_is_size_reduced_and_meets_the_lovasz_condition(delta, deep_pass
     reduced = whole(transform) @ rows
     assert health == lll.SOUND and abs(fmpz_mat(whole(transform).tolist()).det()) == 1
     assert lovasz(rows) < delta - 1e-6 < lovasz(reduced)
-    assert max(abs(float(mu)) for row in gram_schmidt(reduced)[1] for mu in row) < 0.5 + 1e-6
+    assert (
+        max(abs(int(mu.p) / int(mu.q)) for row in gram_schmidt(reduced)[1] for mu in row)
+        < 0.5 + 1e-6
+    )
 
 
 def test_a_transform_too_large_for_floats_is_reported():
