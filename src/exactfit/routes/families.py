@@ -19,18 +19,22 @@ _PATIENCE, _PATIENCE_ENTRIES, _REWARD = 40, 2000, 20
 _STEP_WORK, _ENTRY_WORK = 2e-6, 1.5e-7  # nominal seconds for a neighbour, and each entry; measured
 
 
-def separate(relations: list[Vector]) -> tuple[Vector | None, list[Vector]]:
+def tidied(relations: Sequence[Vector]) -> Sequence[Vector]:
+    """The shortest relations that these add up to. One at most keeps a denominator, the least."""
+    if not 1 < len(relations) <= _MAX_TIDIED:
+        return relations
+    weight = max(vector.square + vector.denominator**2 for vector in relations) << 50
+    rows = fmpz_mat([[*vector.numerators, weight * vector.denominator] for vector in relations])
+    reduced = [[*map(int, row)] for row in rows.lll().tolist()]
+    return [Vector.of(row[:-1], row[-1] // weight) for row in reduced if any(row)]
+
+
+def separate(relations: Sequence[Vector]) -> tuple[Vector | None, list[Vector]]:
     """From relations among X and y, a solution with a small denominator, and those within X."""
+    if sum(bool(vector.denominator) for vector in relations) > 1:
+        relations = tidied(relations)
     solutions = simplest_first(vector for vector in relations if vector.denominator)
     dependencies = [vector for vector in relations if not vector.denominator]
-    if len(solutions) > 1 and len(relations) <= _MAX_TIDIED:
-        # A heavy denominator leaves it in one row alone, at its least.
-        weight = max(vector.square + vector.denominator**2 for vector in relations) << 50
-        rows = fmpz_mat([[*vector.numerators, weight * vector.denominator] for vector in relations])
-        reduced = [[*map(int, row)] for row in rows.lll().tolist()]
-        relations = [Vector.of(row[:-1], row[-1] // weight) for row in reduced]
-        solutions = [vector for vector in relations if vector.denominator]
-        dependencies = [vector for vector in relations if not vector.denominator]
     for numerators, q in solutions[1:]:
         pairs = zip(solutions[0].numerators, numerators, strict=True)
         dependencies.append(Vector.of([q * a - solutions[0].denominator * b for a, b in pairs], 0))

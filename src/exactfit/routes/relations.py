@@ -17,6 +17,7 @@ from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
 from exactfit.numbers import arithmetic
 from exactfit.numbers.matrix import ALL, Data, Floats, Index, Integers
+from exactfit.routes.families import tidied
 from exactfit.routes.table import attempt, investigate
 from exactfit.runtime.effort import Effort
 
@@ -24,7 +25,6 @@ _MAX_LEVELS = 6
 _LOOK_BITS = 3  # of significance, which pay for looking at the same data several times
 _FURTHER_BITS = 4000  # beyond those that the first relation took, for finding others
 _LEAST_DIGITS = 6  # that a noisy relation matches: one that only names a tiny value matches none
-_MOST_TIDIED = 40  # relations; FLINT reduces more too slowly
 _FEW_BITS = 32  # no more than a price or a measurement has
 _SLIP_BITS = 8  # what a few operations in working precision lose
 _SETUP_WORK = 1.2e-6  # nominal seconds to make a double a ball of integers; measured
@@ -70,21 +70,13 @@ def _with_exact_relations(
             return found._replace(obstacle=TIMEOUT)
         kernel, nullity = to_flint(integers).nullspace()
         rows = to_array(kernel).T[:nullity].tolist()
-        relations += _tidied([_placed(row, columns, equations.unknowns) for row in rows])
+        relations += tidied([_placed(row, columns, equations.unknowns) for row in rows])
     if len(relations) == 1 > len(found.dependencies) and not equations.is_exact:
         alone = found._replace(dependencies=tuple(relations), height=None)
         return _significant(problem, alone, math.inf)
     if len(relations) > len(found.dependencies):
         found = found._replace(dependencies=tuple(relations), height=None)
     return found._replace(proof=Proof(frozenset(relations))) if equations.is_exact else found
-
-
-def _tidied(relations: Sequence[Vector]) -> Sequence[Vector]:
-    """The shortest relations that these add up to."""
-    if not 1 < len(relations) <= _MOST_TIDIED:
-        return relations
-    rows = to_array(fmpz_mat([vector.numerators for vector in relations]).lll()).tolist()
-    return [Vector.of(row, 0) for row in rows if any(row)]
 
 
 def _kernel_work(integers: Integers) -> float:
@@ -140,7 +132,7 @@ def _significant(problem: Problem, found: Findings, bits: float) -> Findings:
             v for v, size in zip(relations, lengths, strict=True) if size * len(lengths) < most
         )
     # Sums of true relations hold too. Nearly equal values have short sums that only nearly do.
-    near = [*filterfalse(problem.fits, _tidied(relations))]
+    near = [*filterfalse(problem.fits, tidied(relations))]
     rulings = {vector: judge(problem, vector, near) for vector in relations}
     kept = tuple(vector for vector, ruling in rulings.items() if ruling.accepts)
     height = found.height if kept == found.dependencies else None
