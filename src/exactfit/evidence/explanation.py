@@ -22,7 +22,7 @@ def explain(
         return [*_on_relations(found, record, count), *remedies]
     notes = [_headline(found, record, count), *found.remarks]
     if record.coef is None:
-        notes += _obstacles(problem, found, record)
+        notes += [*_obstacles(problem, found, record), *filter(None, [found.hint])]
     if record.suspect_rows:
         notes.append(Note("suspect_rows", rows=record.suspect_rows))
     if record.height and record.coef and found.answer:

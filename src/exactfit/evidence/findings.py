@@ -44,6 +44,7 @@ class Findings(NamedTuple):
         consensus: The vector that all but the `suspect_rows` agree on.
         obstacle: Why the search could not be carried through.
         remarks: What else the user should know of how this was found.
+        hint: What to say if nothing comes of it.
         rulings, answer: The judge's, and the allowed vector that it accepts. No route sets these.
     """
 
@@ -69,6 +70,7 @@ class Findings(NamedTuple):
     trace: tuple[tuple[float, float, float], ...] = ()
     obstacle: Note | None = None
     remarks: tuple[Note, ...] = ()
+    hint: Note | None = None
     rulings: Mapping[Vector, Ruling] = {}
     answer: Vector | None = None
 

@@ -5,19 +5,21 @@ one. A rival's `chance` is the expected number of vectors, as simple and as clos
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from exactfit.evidence import rivals
+from exactfit.evidence import few_values, rivals, zeros
 from exactfit.evidence.residuals import Residuals
 from exactfit.evidence.rivals import SIGNIFICANT as SIGNIFICANT
 from exactfit.evidence.shifts import shifts
 from exactfit.model.equations import Misfit
+from exactfit.model.grids import Grid, is_sparse, support_bits
 from exactfit.model.linear import spread_rows
 from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
+from exactfit.numbers.logarithms import log2
 from exactfit.numbers.matrix import Floats
 
 HUNDREDTH = math.log2(0.01)  # of a step, which must show unless the user has declared the grid
@@ -27,6 +29,10 @@ _EXACT_READING = HUNDREDTH - 1
 _CENTS = 100
 _SHARP_BITS = 30  # rows that fit to so many have nothing to gain from averaging
 _SAMPLED_ROWS, _SAMPLING_PAYS = 64, 4  # at least; and the table must have this many times more
+# Columns: from which a vector of few levels is counted as one; up to which the count of a dense
+# vector is the quicker one; and beyond which it takes seconds.
+_LEAST_LEVELLED, _QUICK_DENSE, _MOST_DENSE = 64, 200, 1500
+_ENOUGH = SIGNIFICANT - rivals.SPARE_BITS
 
 
 class Ruling(NamedTuple):
@@ -59,32 +65,170 @@ def judge(problem: Problem, vector: Vector, others: Sequence[Vector] = ()) -> Ru
         return Ruling(problem.fits(vector), 0.0)
     if not vector.denominator and misfit.sizes.max() == misfit.tolerances.max() == -np.inf:
         return Ruling(True, -math.inf)  # a column of exact zeros
-    count = max(_SAMPLED_ROWS, 2 * equations.unknowns + 8)
+    p = equations.unknowns
+    if equations.rows < p or p > _MOST_DENSE:
+        return _best(_wide_rulings(problem, vector, others))
+    count = max(_SAMPLED_ROWS, 2 * p + 8)
     if equations.rows > _SAMPLING_PAYS * count and equations.noise is None and problem.fits(vector):
         rows = spread_rows(equations, count)
         is_sharp = misfit.sizes[rows] - misfit.tolerances[rows] > _SHARP_BITS
         if equations.is_exact or 2 * is_sharp.sum() > len(rows):
-            sample = Misfit(*(field[rows] for field in misfit))
-            ruling = _rule(problem.on_rows(rows), sample, vector, others)
+            sample = problem.on_rows(rows)
+            ruling = _rule(sample, _residuals(sample, misfit.on(rows), vector), vector, others)
             if ruling.accepts:
                 return ruling
-    return _rule(problem, misfit, vector, others)
+    return _rule(problem, _residuals(problem, misfit, vector), vector, others)
 
 
-def _rule(problem: Problem, misfit: Misfit, vector: Vector, others: Sequence[Vector]) -> Ruling:
-    equations, declared = problem.equations, problem.prior.denominator
-    declared = (
-        declared if declared and vector.denominator and not declared % vector.denominator else None
+def _best(rulings: Iterable[Ruling]) -> Ruling:
+    """The first that accepts the vector or finds a coefficient shifted; else the best."""
+    seen = []
+    for ruling in rulings:
+        if ruling.accepts or ruling.shifted:
+            return ruling
+        seen.append(ruling)
+    return min(seen, key=lambda ruling: ruling.chance)
+
+
+def _wide_rulings(problem: Problem, vector: Vector, others: Sequence[Vector]) -> Iterator[Ruling]:
+    """With fewer rows than unknowns it matters how the vector is named. One ruling for each way."""
+    equations, p = problem.equations, problem.equations.unknowns
+
+    def densely() -> Ruling:
+        return _rule(problem, _residuals(problem, problem.misfit(vector), vector), vector, others)
+
+    if is_sparse(vector.terms, p):
+        simply = _on_support
+    elif p >= _LEAST_LEVELLED and len(set(vector.numerators)) ** 2 <= p:
+        simply = _by_levels
+    else:
+        yield densely()
+        return
+    # The dense count takes the fine digits of an inexact y for evidence even if X has none.
+    is_fooled = p >= _LEAST_LEVELLED and not equations.is_exact and few_values.is_coarse(equations)
+    is_dense_first = p <= _QUICK_DENSE and simply is _by_levels and not is_fooled
+    if is_dense_first:
+        yield densely()
+    yield simply(problem, vector, others)
+    if p <= _MOST_DENSE and not (is_dense_first or is_fooled):
+        yield densely()
+
+
+def _by_levels(problem: Problem, vector: Vector, others: Sequence[Vector]) -> Ruling:
+    equations, misfit = problem.equations, problem.misfit(vector)
+    if equations.is_exact and problem.fits(vector) and not set(others) - {vector}:
+        chance = few_values.log2_chance(problem, vector, np.full(equations.rows, -np.inf), _ENOUGH)
+        return Ruling(True, chance, np.full(equations.unknowns, -np.inf))
+    residuals = _residuals(problem, misfit, vector)
+    looks = rivals.looks(residuals)
+    chance = few_values.log2_chance(problem, vector, _noise(residuals, vector), _ENOUGH - looks)
+    return _rule(problem, residuals, vector, others, chance + looks)
+
+
+def _on_support(problem: Problem, vector: Vector, others: Sequence[Vector]) -> Ruling:
+    """The ruling on the vector's own columns, which pays for their choice, and on its zeros."""
+    equations, misfit, columns = problem.equations, problem.misfit(vector), vector.support or [0]
+    part, short = problem.on_columns(columns), vector.on(columns)
+    rows = zeros.live_rows(part.equations.design()[0], misfit)
+    part = part.on_rows(rows)
+    residuals = _residuals(part, misfit.on(rows), short)
+    own = _noise(residuals, short)
+    sigma = np.fmax(part.equations.y_errors.max() + log2(vector.denominator or 1), np.median(own))
+    sigma = np.full(equations.rows, sigma)
+    sigma[rows] = own
+    spare, looks = len(residuals.X) - len(residuals.v), rivals.looks(residuals)
+    is_coarse = (spare > 0 or equations.rows > 1) and few_values.is_coarse(equations)
+
+    residuals.choice_bits = price = support_bits(vector.terms, equations.unknowns)
+    ruling = None if is_coarse else _rule(part, residuals, short, ())
+    if ruling is None or (spare > 0 and ruling.chance >= SIGNIFICANT):
+        # Spare rows bear out the support, by the digits to which they match its weakest term.
+        terms = np.log2(np.abs(residuals.v)) + residuals.shift + residuals.weighted[1]
+        weakest = max(float(terms.min()) - math.log2(len(residuals.X)) / 2, 0.0)
+        is_exact = equations.is_exact and residuals.fits
+        residuals.choice_bits = 0.0 if is_exact else max(price - max(spare, 0) * weakest, 0.0)
+        chance = few_values.log2_chance(problem, vector, sigma, _ENOUGH - looks) + looks
+        again = _rule(part, residuals, short, (), chance)
+        ruling = again if ruling is None or again.chance < ruling.chance else ruling
+    if rest := [other for other in others if other != vector]:
+        ruling = ruling._replace(chance=max(ruling.chance, _odds(problem, vector, rest)))
+    return _with_zeros(problem, vector, ruling, sigma)
+
+
+def _odds(problem: Problem, vector: Vector, others: Sequence[Vector]) -> float:
+    """The best of the `neighbours`, on the columns that any of them uses."""
+    columns = sorted({j for each in (vector, *others) for j in each.support})
+    part, short = problem.on_columns(columns), vector.on(columns)
+    residuals = _residuals(part, problem.misfit(vector), short)
+    allowed = [other.on(columns) for other in others]
+    return max(rivals.neighbours(residuals, part, short, allowed), default=-math.inf)
+
+
+def _with_zeros(problem: Problem, vector: Vector, ruling: Ruling, sigma: Floats) -> Ruling:
+    """From a ruling on the support to one on all the columns."""
+    columns, p = np.array(vector.support or [0]), problem.equations.unknowns
+    if problem.equations.is_exact and ruling.fits:
+        return ruling._replace(resolution=np.full(p, -np.inf))
+    resolution, shifted = zeros.examine(problem, vector, sigma)
+    declared = problem.prior.denominator
+    excess = resolution + (
+        log2(declared) if declared else log2(vector.denominator or 1) - HUNDREDTH
     )
-    residuals = Residuals(equations, misfit, vector, declared, problem.shared_errors)
+    excess[columns] = excess[resolution == np.inf] = -np.inf  # nothing can tell of an empty column
+    if not vector.denominator:  # a relation needs no more than its own values
+        excess[:] = -np.inf
+    elif ruling.resolution is not None:
+        resolution[columns] = ruling.resolution
+    unresolved = [*columns[[*ruling.unresolved]].tolist(), *np.flatnonzero(excess > 0).tolist()]
+    return ruling._replace(
+        resolution=resolution if vector.denominator else None,
+        shifted=tuple(columns[[*ruling.shifted]].tolist()) or shifted,
+        unresolved=tuple(sorted(unresolved)),
+        lacking=max(ruling.lacking, float(excess.max())),
+    )
+
+
+def _residuals(problem: Problem, misfit: Misfit, vector: Vector) -> Residuals:
+    grid = _declared_grid(problem, vector)
+    return Residuals(problem.equations, misfit, vector, grid, problem.shared_errors)
+
+
+def _declared_grid(problem: Problem, vector: Vector) -> int | None:
+    declared, q = problem.prior.denominator, vector.denominator
+    return declared if declared and q and not declared % q else None
+
+
+def _noise(residuals: Residuals, vector: Vector) -> Floats:
+    """log2 of each row's noise in the vector's own ``X v - q y``."""
+    if residuals.equations.is_exact and residuals.fits:
+        return np.full(len(residuals.sigma), -np.inf)
+    return residuals.sigma - (log2(residuals.q // vector.denominator) if vector.denominator else 0)
+
+
+def _rule(
+    problem: Problem,
+    residuals: Residuals,
+    vector: Vector,
+    others: Sequence[Vector],
+    by_values: float | None = None,
+) -> Ruling:
+    """`by_values` is the chance of the whole table's vector, if `few_values` has counted that."""
+    equations, declared = problem.equations, _declared_grid(problem, vector)
     is_exact, fits = equations.is_exact and residuals.fits, residuals.fits
-    chance, grid = rivals.all_real(residuals, problem, is_declared=bool(declared))
+    is_tall = len(residuals.X) >= len(residuals.v)
     is_plain = vector.denominator == 1 and (len(residuals.v) == 1 or math.gcd(*vector[0]) == 1)
-    if (declared or is_plain) and not is_exact:  # the grid adds nothing that needs evidence
-        chance = min(chance, rivals.unrelated(residuals))
-    if is_exact:  # no real coefficient would leave a residual of exactly 0
-        if len(residuals.X) >= len(residuals.v):  # some fractions fit any p rows: the rest decide
+    is_established = bool(declared or is_plain)  # the grid adds nothing that needs evidence
+    if by_values is not None and (is_established or not is_tall):
+        chance, grid = by_values, Grid(0.0, 0.0, True)
+    else:
+        chance, grid = rivals.all_real(residuals, problem, is_declared=bool(declared))
+        # Smooth columns nearly span any smooth y, so spare rows alone cannot pay for a choice.
+        if is_established and not (is_exact or residuals.choice_bits):
+            chance = min(chance, rivals.unrelated(residuals))
+        if is_exact and is_tall:  # some fractions fit any p rows: the rest decide
             chance = rivals.unrelated(residuals) if chance < _EXACT_READING else max(chance, 0.0)
+        chance = chance if by_values is None else max(chance, by_values)
+    if is_exact:  # no real coefficient would leave a residual of exactly 0
         chance = max([chance, *rivals.neighbours(residuals, problem, vector, others)])
         return Ruling(True, chance, np.full(equations.unknowns, -np.inf))
 
@@ -115,7 +259,11 @@ def may_be_rounding(problem: Problem, vector: Vector) -> bool:
 
     Amounts of money are taken at their word: few prices could ever pass this test.
     """
-    if not _CENTS % vector.denominator or problem.equations.rows < problem.equations.unknowns:
+    if not _CENTS % vector.denominator:
+        return False
+    if problem.equations.rows < problem.equations.unknowns:
+        problem, vector = problem.on_columns(vector.support), vector.on(vector.support)
+    if problem.equations.rows < problem.equations.unknowns:
         return False
     residuals = Residuals(problem.equations, problem.misfit(vector), vector, None, None, True)
     return rivals.all_real(residuals, problem, is_declared=False)[0] >= _EXACT_READING

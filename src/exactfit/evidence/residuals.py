@@ -14,7 +14,7 @@ from exactfit.numbers.matrix import Floats
 from exactfit.runtime.compiling import Grid, Line, ReadOnlyGrid, kernel
 
 CELL = 1 / 12  # the variance of rounding to a whole number
-_GRANULE = -math.log2(2 * math.pi * math.e) / 2  # noise with the entropy of one whole unit
+GRANULE = -math.log2(2 * math.pi * math.e) / 2  # noise with the entropy of one whole unit
 _OVERSTATED = -4  # log2: declared noise is measured anew where the residuals are this far below it
 _WIDEST = 400  # bits between the weights of rows that floats hold side by side
 RANK_FLOOR = 1e-13  # of columns of length 1, what float64 takes for dependent
@@ -96,6 +96,8 @@ class Residuals:
         stated, rounding: The share of `sigma` that is stated, and that is the digits' own.
         X, row_scales, column_scales: ``X[i, j] 2^(row_scales[i] + column_scales[j])`` is an
             entry over its row's noise.
+        width: How many columns these were screened from, if they were.
+        choice_bits: What every rival is allowed for the choice of these columns.
     """
 
     def __init__(
@@ -106,11 +108,13 @@ class Residuals:
         denominator: int | None,
         shared: Floats | None = None,
         may_be_rounded: bool = False,
+        width: int | None = None,
     ) -> None:
         numerators, q = list(vector.numerators), vector.denominator
         X, units, self.column_scales = equations.design()
         self.equations, self.fits = equations, bool(misfit.fits.all())
         self.pivot: int | None = None
+        self.width, self.choice_bits = width, 0.0
         self.has_noise = equations.noise is not None and equations.noise.is_random
         self.columns, multiple = np.arange(len(numerators)), (denominator or q) // q if q else 1
         self.numerators, self.q = [value * multiple for value in numerators], q * multiple
@@ -143,7 +147,7 @@ class Residuals:
             stated = np.logaddexp2(2 * rounding, 2 * (equations.noise.typical + q)) / 2
             rounding = rounding if self.has_noise else stated
         if rounding.min() == -np.inf:  # an exact row cannot match more than its last unit
-            rounding = np.where(rounding == -np.inf, _GRANULE + _last_units(equations), rounding)
+            rounding = np.where(rounding == -np.inf, GRANULE + _last_units(equations), rounding)
             stated = np.where(stated == -np.inf, rounding, stated)
         level = log2_rms(residuals - stated)
         self.is_estimated = not self.fits or (

@@ -15,6 +15,7 @@ from exactfit.model.grids import (
     common_grids,
     description_bits,
     grids,
+    is_sparse,
     log2_choose,
     support_bits,
 )
@@ -26,7 +27,7 @@ from exactfit.numbers.matrix import FloatMatrix
 _MARGIN = math.log2(5)  # since a volume only estimates a count; a length needs none
 SIGNIFICANT = math.log2(1e-6) - _MARGIN
 WORTH_A_LOOK = 20  # bits short of that; with less, the other rivals cannot change anything
-_SPARE = 8  # bits past significance, after which no effort goes into a smaller chance
+SPARE_BITS = 8  # bits past significance, after which no effort goes into a smaller chance
 _SPARE_ROWS = 20  # with so many, the level is known to a sixth of itself
 _SHAPE_BITS = 2.0  # for a shape of the prior other than a ball about zero
 _TRIAL_BITS = 15  # primes up to here are found in a denominator by trial division
@@ -55,18 +56,20 @@ def _count(residuals: Residuals, part: Part, factor: int, bits: float) -> tuple[
         own = grids([value // common for value in numerators], residuals.q // common, is_nested)
         options += [each._replace(steps=each.steps + log2(common)) for each in own]
     grid = min(options, key=cost)
-    bits += cost(grid) + _looks(residuals) + _last_bits(residuals, part.columns)
-    return log2_volume(residuals, part, SIGNIFICANT - _SPARE - bits) + bits, grid
+    bits += cost(grid) + looks(residuals) + _last_bits(residuals, part.columns)
+    return log2_volume(residuals, part, SIGNIFICANT - SPARE_BITS - bits) + bits, grid
 
 
-def _looks(residuals: Residuals) -> float:
+def looks(residuals: Residuals) -> float:
     """Noise of a level that was read from the residuals could have had any of the row's bits.
 
     With rows to spare it is measured, and a vector that needs more is seen to be shifted.
+    The choice of the columns is another look.
     """
     if not residuals.is_estimated or len(residuals.X) >= len(residuals.v) + _SPARE_ROWS:
-        return 0.0
-    return math.log2(2 + max(residuals.fitted[1], 0) - min(math.log2(residuals.rounding or 1), 0))
+        return residuals.choice_bits
+    levels = 2 + max(residuals.fitted[1], 0) - min(math.log2(residuals.rounding or 1), 0)
+    return residuals.choice_bits + math.log2(levels)
 
 
 def _roundoff(residuals: Residuals) -> float:
@@ -92,7 +95,7 @@ def all_real(residuals: Residuals, problem: Problem, is_declared: bool) -> tuple
     factor, everything = 1 if is_declared else residuals.q, np.arange(len(residuals.v))
     chance, grid = _count(residuals, _ball(residuals, everything), factor, 0.0)
     shapes = _other_shapes(residuals, problem)
-    while chance >= SIGNIFICANT - _SPARE and (shape := next(shapes, None)):
+    while chance >= SIGNIFICANT - SPARE_BITS and (shape := next(shapes, None)):
         chance = min(chance, _count(residuals, shape[0], factor, shape[1])[0])
     return chance, grid
 
@@ -101,7 +104,7 @@ def _other_shapes(residuals: Residuals, problem: Problem) -> Iterator[tuple[Part
     """Where the rows do not determine the coefficients, their sizes matter."""
     numerators, (n, p) = residuals.numerators, residuals.X.shape
     support = np.flatnonzero([*map(bool, numerators)])
-    if 0 < len(support) < p:
+    if 0 < len(support) < p and not (n < p and is_sparse(len(support), p)):  # see `judge`
         yield _ball(residuals, support), support_bits(len(support), p)
     if n >= p and problem.prior.bounds.low == ():
         return
@@ -133,7 +136,7 @@ def unrelated(residuals: Residuals) -> float:
     angle = residuals.fitted[1] - math.log2(max(residuals.values @ residuals.values, n)) / 2
     if residuals.equations.is_exact and residuals.fits:  # y's own last unit is the finest
         angle -= log2(residuals.q)
-    return log2_choose(n / 2, p / 2) + 1 - (n - p) * angle + _looks(residuals)
+    return log2_choose(n / 2, p / 2) + 1 - (n - p) * angle + looks(residuals)
 
 
 def new_denominators(residuals: Residuals, grid: Grid) -> Iterator[float]:
@@ -161,7 +164,7 @@ def _common_factor(residuals: Residuals) -> float:
     """All coefficients are whole multiples of one real number."""
     (direction, length), common = residuals.fitted, math.gcd(*residuals.numerators)
     width = math.log2(2 * max(1.0, abs(direction @ residuals.values))) - length
-    width = max(width, _roundoff(residuals) + 1) + _looks(residuals)
+    width = max(width, _roundoff(residuals) + 1) + looks(residuals)
     return width + log2(common) + _grid_bits(residuals.q) - _MARGIN
 
 
@@ -179,7 +182,7 @@ def _shared_reals(residuals: Residuals) -> Iterator[float]:
         axes, upper = np.linalg.qr(columns @ (np.array(rows) * np.exp2(lengths - top)).T)
         square = max(float(np.sum((residuals.values @ axes) ** 2)), k)
         volume = log2_ball(k) + k * (math.log2(square) / 2 - top) - sum(shifts)
-        volume += _looks(residuals) - float(np.log2(np.abs(upper.diagonal())).sum())
+        volume += looks(residuals) - float(np.log2(np.abs(upper.diagonal())).sum())
         together = (k - 1) * log2(index) + _grid_bits(index, k)
         yield volume + min(together, sum(map(_grid_bits, denominators)))
 

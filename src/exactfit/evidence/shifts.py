@@ -84,7 +84,7 @@ def _shifted(
     """Free each coefficient, the common scale, the few that explain most, and all together."""
     r, (n, p) = residuals.values, residuals.X.shape
     square, floor = float(r @ r), min(residuals.stated, 1.0) ** 2
-    is_known = residuals.has_noise and residuals.fits
+    is_known, width = residuals.has_noise and residuals.fits, residuals.width or p
 
     def is_real(freed: list[int], explained: float, count: int, ways: float) -> bool:
         variance = max((square - explained) / max(n - count, 1), floor)
@@ -96,16 +96,16 @@ def _shifted(
         return _log2_tail(ratio, count, math.inf if is_known else n - count) + ways < _FALSE_ALARM
 
     best = int((np.abs(moves) - slack)[:p].argmax())
-    if is_real([best], moves[best] ** 2, 1, math.log2(p)):
+    if is_real([best], moves[best] ** 2, 1, math.log2(width)):
         return (int(residuals.columns[best]),)
     everything = [*range(p)]
     if is_real([p], float(moves[p]) ** 2, 1, 0.0):
         return tuple(residuals.columns[residuals.v != 0].tolist())
     order, explained = _forward(both[:, :p], r, best)
     for count in range(2, len(order) + 1):
-        if is_real(order[:count], explained[count - 1], count, log2_choose(p, count)):
+        if is_real(order[:count], explained[count - 1], count, log2_choose(width, count)):
             return tuple(sorted(residuals.columns[order[:count]].tolist()))
-    if len(order) < p and (n > p or is_known):
+    if len(order) < p == width and (n > p or is_known):
         whole, rank = residuals.explained
         if rank and is_real(everything, whole, rank, 0.0):
             return tuple(residuals.columns.tolist())

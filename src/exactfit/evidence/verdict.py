@@ -25,6 +25,7 @@ from exactfit.results.record import Record, Status
 
 ANSWERS = Status.UNIQUE, Status.LIKELY, Status.NOISY  # the verdicts that set `coef`
 _LEAST_CHANCE = -996.0  # log2 of about 1e-300, which a double still holds
+_MOST_SETTLED = 2000  # columns; beyond, projecting the doubtful ones out costs more than the search
 
 
 def decide(rewrite: Rewrite, found: Findings) -> tuple[Status, list[Vector]]:
@@ -142,6 +143,8 @@ def _settled(problem: Problem, found: Findings) -> dict[int, Settled]:
     """The coefficients that are significant alone, where the whole vector is not."""
     partial, vector = found.partial_fit, found.solution or found.near
     if not problem.targets or found.obstacle or (found.proof and not found.witnesses):
+        return {}
+    if problem.equations.unknowns > _MOST_SETTLED and partial is None:
         return {}
     if (partial is None or not partial.values) and vector is not None:
         related = {

@@ -6,13 +6,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactfit.lattice.limbs import Exponents
-from exactfit.numbers.matrix import Floats, Index, Integers, Matrix
+from exactfit.numbers.matrix import ALL, Floats, Index, Integers, Matrix
 from exactfit.runtime.compiling import BitPlanes
 
 TYPICAL_SHARE = 0.3  # of a radius of one unit, the usual rounding error
@@ -43,6 +44,9 @@ class Misfit(NamedTuple):
     exponents: Exponents
     sizes: Floats  # log2 of |q y|, or where that is 0 of the sum of the terms' sizes
     tolerances: Floats  # log2, rounded up
+
+    def on(self, rows: Index) -> Misfit:
+        return Misfit._make(field[rows] for field in self)
 
     @property
     def residuals(self) -> Floats:
@@ -87,9 +91,15 @@ class Equations(ABC):
         rounding = self.y_rounding
         return rounding if self.noise is None else np.logaddexp2(rounding, self.noise.typical)
 
-    def take(self, rows: Index = slice(None), targets: Index = slice(None)) -> Equations:
+    def take(self, rows: Index = ALL, targets: Index = ALL, columns: Index = ALL) -> Equations:
         noise = self.noise and self.noise.take(rows)
-        return type(self)(self.X.take(rows), self.Y.take(rows, targets), noise)
+        return type(self)(self.X.take(rows, columns), self.Y.take(rows, targets), noise)
+
+    def misfit_of_terms(self, numerators: Sequence[int], denominator: int, target: int) -> Misfit:
+        """`misfit` on the columns that the vector uses. Zeros cost neither time nor roundoff."""
+        columns = [*compress(range(self.unknowns), numerators)] or [0]
+        part = self.take(columns=columns)
+        return part.misfit([numerators[j] for j in columns], denominator, target)
 
     @abstractmethod
     def misfit(self, numerators: Sequence[int], denominator: int, target: int = 0) -> Misfit:

@@ -4,6 +4,7 @@ The shares ``2^-bits`` of all grids sum to about one, so that trying them all is
 """
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from exactfit.numbers.simplest import decimal_places
 _PRIMES = [p for p in range(2, 100) if all(p % d for d in range(2, p))]
 _COMMON_BITS, _DECIMAL_BITS, _OTHER_BITS = 1.0, 2.0, 3.0  # the shares 1/2, 1/4 and 1/8 of the kinds
 _OWN_SIZE_BITS = 2.5  # for the length of one numerator, where these have no common size
+_LEAST_COLUMNS, _SPARSE = 12, 3  # in all, and for each term of a sparse vector
 
 
 class Grid(NamedTuple):
@@ -81,6 +83,11 @@ def grids(numerators: Sequence[int], factor: int, is_nested: bool) -> list[Grid]
     return found
 
 
+def is_sparse(terms: int, columns: int) -> bool:
+    """Whether a vector is better named by its support than by all its entries."""
+    return columns >= _LEAST_COLUMNS and _SPARSE * terms <= columns
+
+
 def support_bits(terms: int, columns: int) -> float:
     """The bits that name which columns of a sparse vector are not zero."""
     return _OTHER_BITS + log2_choose(columns, terms) + math.log2((terms + 1) * (terms + 2))
@@ -96,3 +103,14 @@ def description_bits(numerators: Sequence[int], denominator: int) -> float:
         return grid.bits + min(len(sizes) * common, (lengths + _OWN_SIZE_BITS).sum())
 
     return min(map(on, grids(numerators, denominator, False)))
+
+
+def few_values_bits(numerators: Sequence[int], denominator: int) -> float:
+    """The bits of a long vector: by its support and terms, or by how often it has each value."""
+    p, counts = len(numerators), Counter(numerators)
+    terms = [*filter(None, numerators)] or [0]
+    by_support = support_bits(len(terms), p) + description_bits(terms, denominator)
+    orders = math.lgamma(p + 1) - sum(math.lgamma(count + 1) for count in counts.values())
+    shares = log2_choose(p - 1, len(counts) - 1) + 2 * math.log2(len(counts))
+    by_levels = orders / math.log(2) + shares + description_bits([*counts], denominator)
+    return _OWN_SIZE_BITS + min(by_support, _OTHER_BITS + by_levels)

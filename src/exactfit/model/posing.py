@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from exactfit.numbers.convert import as_vector
 from exactfit.numbers.logarithms import log2
 from exactfit.numbers.matrix import Data, Floats, Matrix
 from exactfit.numbers.options import not_negative, number, whole_number
+from exactfit.numbers.sparse import SparseMatrix
 from exactfit.numbers.stacking import exact_floats, hstack, vstack
 
 _SIGMA_RISK = 1e-9  # that Gaussian noise passes the bound taken for it, in any row
@@ -31,12 +33,14 @@ def pose(
     denominator: Any = None,
     max_denominator: Any = None,
     bounds: Any = None,
+    max_terms: Any = None,
     noise: Any = None,
     sigma: Any = None,
     exact: bool = False,
     intercept: bool = False,
     max_candidates: Any = 2,
     seed: Any = 0,
+    needs_dependencies: bool = False,
     shared_errors: Floats | None = None,
 ) -> Problem:
     """Check the options of `solve` against the data and each other."""
@@ -46,12 +50,12 @@ def pose(
         raise InputError(
             f"X has {samples} row(s) but y has {Y.real.shape[0]}: one value a row is needed"
         )
-    columns = X.names or tuple(f"x{j}" for j in range(p))
+    columns = X.names or _default_names(p)
     count = Y.real.shape[1]
     targets = Y.names or (("y",) if count == 1 else tuple(f"y{k}" for k in range(count)))
     box = read_bounds(bounds, p + intercept, intercept)
     if intercept:
-        X, columns = hstack([X, Data(exact_floats(np.ones((samples, 1))))]), (*columns, "1")
+        X, columns = with_ones(X), (*columns, "1")
     is_complex = X.imaginary is not None or Y.imaginary is not None
     declared = _read_noise(noise, sigma, samples)
     if declared and is_complex:
@@ -60,9 +64,10 @@ def pose(
     largest = (
         None if max_denominator is None else whole_number(max_denominator, "max_denominator", 1)
     )
+    max_terms = None if max_terms is None else whole_number(max_terms, "max_terms", 0)
     return Problem(
         cheapest_equations(_real_rows(X, is_complex), _real_rows(Y, is_complex), declared),
-        Prior(1 if largest == 1 else denominator, largest, box),
+        Prior(1 if largest == 1 else denominator, largest, box, max_terms=max_terms),
         samples,
         columns,
         targets,
@@ -70,14 +75,27 @@ def pose(
         intercept=intercept,
         max_candidates=whole_number(max_candidates, "max_candidates", 1),
         seed=whole_number(seed, "seed", 0),
+        needs_dependencies=needs_dependencies,
         shared_errors=shared_errors,
     )
+
+
+@lru_cache(maxsize=4)
+def _default_names(count: int) -> tuple[str, ...]:
+    return tuple(f"x{j}" for j in range(count))
+
+
+def with_ones(X: Data) -> Data:
+    """With the column of an intercept."""
+    if isinstance(X.real, SparseMatrix):
+        return Data(X.real.with_ones())
+    return hstack([X, Data(exact_floats(np.ones((X.real.shape[0], 1))))])
 
 
 def _real_rows(data: Data, is_complex: bool) -> Matrix:
     if not is_complex:
         return data.real
-    return vstack([data.real, data.imaginary or exact_floats(np.zeros(data.real.shape))])
+    return vstack([data.real.take(), data.imaginary or exact_floats(np.zeros(data.real.shape))])
 
 
 def read_bounds(bounds: Any, count: int, intercept: bool = False) -> Box:
@@ -91,7 +109,8 @@ def read_bounds(bounds: Any, count: int, intercept: bool = False) -> Box:
             bounds, ("lower", "upper"), (-math.inf, math.inf), strict=True
         )
     )
-    for j, (least, most) in enumerate(zip(low, high, strict=True)):
+    is_uniform = not any(map(is_container, bounds))
+    for j, (least, most) in enumerate(zip(low[:1] if is_uniform else low, high, strict=False)):
         if least is not None and most is not None and least > most:
             raise InputError(
                 Option("bounds"), ", ", Column(j), ": the lower bound is above the upper one"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from fractions import Fraction
 
 from exactfit.model.box import Box
 from exactfit.model.vector import Vector
@@ -9,12 +10,17 @@ from exactfit.model.vector import Vector
 
 @dataclass(frozen=True)
 class Prior:
-    """The user's options. `accept` narrows them further, for a rewritten problem."""
+    """The user's options. `accept` narrows them further, for a rewritten problem.
+
+    `levels` are the only values that it lets pass, if these are known and the same for all columns.
+    """
 
     denominator: int | None = None
     max_denominator: int | None = None
     bounds: Box = field(default_factory=Box)
     accept: Callable[[Vector], bool] | None = None
+    max_terms: int | None = None
+    levels: tuple[Fraction, ...] = ()
 
     @property
     def largest_denominator(self) -> int | None:
@@ -23,6 +29,8 @@ class Prior:
     def admits(self, vector: Vector) -> bool:
         q = vector.denominator
         if q == 0 or (self.denominator or q) % q or q > (self.max_denominator or q):
+            return False
+        if self.max_terms is not None and vector.terms > self.max_terms:
             return False
         return self.bounds.holds(vector) and (self.accept is None or self.accept(vector))
 

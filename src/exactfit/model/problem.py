@@ -17,6 +17,7 @@ from exactfit.model.vector import Vector
 from exactfit.numbers.matrix import Floats
 
 _CACHED_ROWS = 1_000_000  # over all the misfits that are kept: about 30 MB
+_MANY_COLUMNS, _SPARSE = 2000, 8  # and for each term; then copying a vector's own columns pays
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Problem:
     intercept: bool = False
     max_candidates: int = 2
     seed: int = 0
+    needs_dependencies: bool = False  # all of them, so that a sparse answer is no short cut
     confirm: Callable[[Vector], bool] | None = None  # the true test, if the equations are looser
     shared_errors: Floats | None = None  # columns along which the errors of all rows go together
     _misfits: dict[Vector, Misfit] = field(default_factory=dict, init=False, compare=False)
@@ -65,7 +67,10 @@ class Problem:
         if vector not in self._misfits:
             if len(self._misfits) * self.equations.rows > _CACHED_ROWS:
                 self._misfits.clear()
-            self._misfits[vector] = self.equations.misfit(*vector, self.target)
+            equations = self.equations
+            is_sparse = equations.unknowns > max(_MANY_COLUMNS, _SPARSE * vector.terms)
+            test = equations.misfit_of_terms if is_sparse else equations.misfit
+            self._misfits[vector] = test(*vector, self.target)
         return self._misfits[vector]
 
     def fits(self, vector: Vector) -> bool:
@@ -86,6 +91,14 @@ class Problem:
         return replace(
             self, equations=self.equations.take(rows), samples=len(rows), shared_errors=shared
         )
+
+    def on_columns(self, columns: list[int]) -> Problem:
+        """With the other coefficients at zero. Of the prior, only the grid and the box are kept."""
+        prior = Prior(
+            self.prior.denominator, self.prior.max_denominator, self.prior.bounds.on(columns)
+        )
+        equations = self.equations.take(columns=columns)
+        return replace(self, equations=equations, prior=prior, columns=(), confirm=None)
 
     def alone(self) -> Problem:
         """Without the other targets."""

@@ -14,7 +14,7 @@ _MAX_ENTRIES = 3000  # rows beyond this many entries are left unused
 
 def close_open_sides(box: Box, equations: Equations) -> Box:
     """Fill in those open sides that single rows imply. Every vector that fits stays inside."""
-    if not box.low or box.is_closed or equations.targets != 1:
+    if not box.low or box.is_closed or equations.targets != 1 or len(box.low) > _MAX_ENTRIES:
         return box
     p = equations.unknowns
     part = equations.take(slice(max(1, _MAX_ENTRIES // p)))

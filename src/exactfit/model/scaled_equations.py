@@ -10,8 +10,10 @@ from exactfit.lattice.limbs import Exponents
 from exactfit.model.equations import Equations, IntegerRows, Misfit, Noise
 from exactfit.model.float_equations import FloatEquations, equations_for
 from exactfit.model.integer_equations import IntegerEquations
-from exactfit.numbers.matrix import FloatMatrix, Floats, Index, Matrix
+from exactfit.model.sparse_equations import SparseEquations
+from exactfit.numbers.matrix import ALL, FloatMatrix, Floats, Index, Matrix
 from exactfit.numbers.scalars import DOUBLE_BITS
+from exactfit.numbers.sparse import SparseMatrix
 from exactfit.numbers.stacking import exact_floats
 from exactfit.runtime.compiling import BitPlanes
 
@@ -32,11 +34,11 @@ class ScaledEquations(Equations):
     def _integers(self) -> IntegerEquations:
         return IntegerEquations(self.X, self.Y, self.noise)
 
-    def take(self, rows: Index = slice(None), targets: Index = slice(None)) -> Equations:
-        X, Y, noise = self.X.take(rows), self.Y.take(rows, targets), self.noise
+    def take(self, rows: Index = ALL, targets: Index = ALL, columns: Index = ALL) -> Equations:
+        X, Y, noise = self.X.take(rows, columns), self.Y.take(rows, targets), self.noise
         if X.shape[0] < _MANY_ROWS:
             return IntegerEquations(X, Y, noise and noise.take(rows))
-        whole = self._whole.take(rows, targets)
+        whole = self._whole.take(rows, targets, columns)
         return ScaledEquations(X, Y, noise and noise.take(rows), whole, self._scale)
 
     def misfit(self, numerators: Sequence[int], denominator: int, target: int = 0) -> Misfit:
@@ -66,6 +68,8 @@ class ScaledEquations(Equations):
 
 def cheapest_equations(X: Matrix, Y: Matrix, noise: Noise | None) -> Equations:
     """As `equations_for`, but a fraction such as 1/3 does not put a long table into integers."""
+    if isinstance(X, SparseMatrix):
+        return SparseEquations(X, Y, noise)
     fractions = [matrix for matrix in (X, Y) if not isinstance(matrix, FloatMatrix)]
     is_long = X.shape[0] >= _MANY_ROWS and X.is_exact and Y.is_exact
     if is_long and fractions and all(len(matrix.denominators) == 1 for matrix in fractions):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from itertools import compress
 from operator import add, mul
 from typing import NamedTuple
 
@@ -37,9 +38,28 @@ class Vector(NamedTuple):
         return Vector.of([*map(add, self.numerators, relation.numerators)], self.denominator)
 
     def fractions(self) -> tuple[Fraction, ...]:
-        if self.denominator == 1:
-            return tuple(map(Fraction, self.numerators))
-        return tuple(Fraction(value, self.denominator) for value in self.numerators)
+        distinct = {value: Fraction(value, self.denominator) for value in set(self.numerators)}
+        return tuple(map(distinct.__getitem__, self.numerators))
+
+    def on(self, columns: Iterable[int]) -> Vector:
+        """Only these entries."""
+        return Vector.of([self.numerators[j] for j in columns], self.denominator)
+
+    def placed(self, columns: Iterable[int], count: int) -> Vector:
+        """Its entries in these of so many columns, and zeros in the others."""
+        numerators = [0] * count
+        for j, value in zip(columns, self.numerators, strict=True):
+            numerators[j] = value
+        return Vector.of(numerators, self.denominator)
+
+    @property
+    def support(self) -> list[int]:
+        """The columns whose entry is not zero."""
+        return [*compress(range(len(self.numerators)), self.numerators)]
+
+    @property
+    def terms(self) -> int:
+        return len(self.numerators) - self.numerators.count(0)
 
     @property
     def square(self) -> int:

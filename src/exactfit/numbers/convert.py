@@ -16,10 +16,12 @@ from exactfit.numbers.grammar import is_number
 from exactfit.numbers.matrix import Data, FloatMatrix, Matrix, RationalMatrix, exact_ratios
 from exactfit.numbers.peers import known_digits
 from exactfit.numbers.precision import DOUBLE_DIGITS, FEW_ROWS
+from exactfit.numbers.sparse import read_sparse
 from exactfit.numbers.tables import read_columns, read_entries
 from exactfit.numbers.written import as_written
 
 __all__ = [
+    "as_design",
     "as_fraction",
     "as_matrix",
     "as_targets",
@@ -48,6 +50,12 @@ def as_matrix(
     exactfit.errors.InputError: X, row 1, column 1: nan is not a finite number
     """
     return _read(obj, name, exact, flat, like, _place_in(name))
+
+
+def as_design(obj: Any, *, exact: bool, flat: Flat) -> Data:
+    """`as_matrix` for the X of `solve`, which stays sparse if it is large."""
+    sparse = read_sparse(obj, "X", exact)
+    return Data(sparse) if sparse else as_matrix(obj, exact=exact, flat=flat)
 
 
 def as_vector(obj: Any, name: str = "y", *, exact: bool = False, like: Data | None = None) -> Data:

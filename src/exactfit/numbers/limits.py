@@ -5,7 +5,8 @@ from exactfit.errors import InputError
 MAX_DIGITS = 250_000  # of one number
 MAX_EXPONENT = 250_000  # decimal, of either sign
 MAX_ROWS = 20_000_000
-MAX_COLUMNS = 5_000
+MAX_COLUMNS = 100_000
+MAX_DENSE_COLUMNS = 5_000  # for the calls that have no use for a sparse answer
 MAX_ENTRIES = 250_000_000
 MAX_TOTAL_DIGITS = 400_000_000  # of a table, once each column is aligned on its last place
 
@@ -17,14 +18,14 @@ TOO_LONG = f"has more than the limit of {MAX_DIGITS:,} digits"
 TOO_FAR = f"has an exponent beyond the limit of {MAX_EXPONENT:,}"
 
 
-def check_shape(rows: int, columns: int, name: str) -> None:
-    """Refuse a table that is empty or too large."""
+def check_shape(rows: int, columns: int, name: str, stored: int | None = None) -> None:
+    """Refuse a table that is empty or too large. Of a sparse one, the `stored` entries count."""
     if rows == 0 or columns == 0:
         raise InputError(f"{name} is empty: it has no {'columns' if rows else 'rows'}")
     for count, limit, what in (
         (rows, MAX_ROWS, "rows"),
         (columns, MAX_COLUMNS, "columns"),
-        (rows * columns, MAX_ENTRIES, "entries"),
+        (rows * columns if stored is None else stored, MAX_ENTRIES, "entries"),
     ):
         if count > limit:
             raise InputError(f"{name} has more than the limit of {limit:,} {what}")

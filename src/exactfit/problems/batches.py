@@ -12,7 +12,7 @@ from exactfit.errors import InputError
 from exactfit.evidence.rewrite import Rewrite
 from exactfit.evidence.verdict import verdict
 from exactfit.model.posing import pose
-from exactfit.numbers.convert import as_matrix, as_targets
+from exactfit.numbers.convert import as_design, as_targets
 from exactfit.numbers.matrix import Data
 from exactfit.numbers.written import as_rounded
 from exactfit.problems.solve import solve_data
@@ -60,7 +60,7 @@ def solve_each(
     'y0 = x0 + x1'
     """
     exact = options.get("exact", False)
-    data = as_matrix(X, exact=exact, flat="row")
+    data = as_design(X, exact=exact, flat="row")
     targets = as_targets(
         Y, "Y", exact=exact, flat="column" if data.real.shape[0] > 1 else "row", like=data
     )

@@ -1,7 +1,7 @@
 """The main job: `solve` and its forms."""
 
 from collections.abc import Sequence, Sized
-from typing import Any
+from typing import Any, Literal
 
 from exactfit.errors import InputError
 from exactfit.evidence.findings import TIMEOUT, Findings
@@ -9,7 +9,7 @@ from exactfit.evidence.rewrite import Rewrite
 from exactfit.evidence.verdict import is_open
 from exactfit.model.posing import pose
 from exactfit.numbers.containers import is_container
-from exactfit.numbers.convert import Flat, as_matrix, as_vector
+from exactfit.numbers.convert import Flat, as_design, as_vector
 from exactfit.numbers.matrix import Data
 from exactfit.problems.ending import conclude
 from exactfit.results.fit import Fit
@@ -33,6 +33,8 @@ def solve(
     max_denominator: int | None = None,
     bounds: Any = None,
     alphabet: Any = None,
+    max_terms: int | None = None,
+    dependent: Literal["report", "drop"] = "report",
     noise: Any = None,
     sigma: Any = None,
     exact: bool = False,
@@ -63,6 +65,8 @@ def solve(
         max_denominator: The largest common denominator allowed.
         bounds: (low, high), each a number, None for an open side, or one of these per column.
         alphabet: The finite set of values that a coefficient may take, irrational ones too.
+        max_terms: The most coefficients that are not zero. Sparse answers are found without it too.
+        dependent: "drop" keeps the earliest of dependent columns, and gives the others 0.
         noise: A bound on the size of w, for all rows or for each. It adds to the digits' error.
         sigma: The standard deviation of w instead.
         exact: Take every number as exact as written.
@@ -79,7 +83,7 @@ def solve(
         InputError: The input cannot be used; the message names the place and the cause.
     """
     with running(time_limit, n_jobs, progress) as effort:
-        data = as_matrix(X, exact=exact, flat=_flat_meaning(y))
+        data = as_design(X, exact=exact, flat=_flat_meaning(y))
         return solve_data(
             data,
             as_vector(y, exact=exact, like=data),
@@ -88,6 +92,7 @@ def solve(
             max_denominator=max_denominator,
             bounds=bounds,
             alphabet=alphabet,
+            max_terms=max_terms,
             noise=noise,
             sigma=sigma,
             exact=exact,

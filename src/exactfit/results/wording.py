@@ -146,6 +146,10 @@ _SENTENCES: dict[str, str | Callable[..., str]] = {
         f"These look like ordinary noisy data, for which {say.call('least_squares')} ranks the"
         " best vectors."
     ),
+    "few_columns": lambda say: (
+        f"Real multiples of a few columns account for y: {say.columns}. Solve for these alone, to"
+        " see which coefficients are exact."
+    ),
     "suspect_rows": lambda say: f"All rows but {say.rows} fit: check the data there.",
     # Advice.
     "more_digits": lambda _, digits: f"Try {_count(digits, 'more digit')} in each value.",

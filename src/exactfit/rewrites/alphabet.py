@@ -13,7 +13,7 @@ from exactfit.evidence.rewrite import Encoding, Rewrite
 from exactfit.model.box import Box
 from exactfit.model.equations import TYPICAL_SHARE, Equations, Noise
 from exactfit.model.float_equations import equations_for
-from exactfit.model.posing import pose
+from exactfit.model.posing import pose, with_ones
 from exactfit.model.prior import Prior
 from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
@@ -21,7 +21,7 @@ from exactfit.numbers import arithmetic
 from exactfit.numbers.arithmetic import centres, difference, take
 from exactfit.numbers.logarithms import log2
 from exactfit.numbers.matrix import Data, Floats
-from exactfit.numbers.stacking import exact_floats, hstack
+from exactfit.numbers.stacking import hstack
 from exactfit.rewrites.generators import (
     GeneratingSet,
     generating_set,
@@ -32,6 +32,7 @@ from exactfit.rewrites.generators import (
 from exactfit.runtime.effort import Effort
 
 _LARGE = 100_000  # entries of X: beyond, rewriting them costs more than a coarser grid saves
+_SMALL = 2000  # the same, where no grid is coarser and only the items' offset is taken off
 # Nominal seconds for an entry of X, and for its product with a generator; measured on doubles.
 _ENTRY_WORK, _PRODUCT_WORK = 5e-6, 2e-6
 _MAX_ONE_HOT = 12  # items; each costs an unknown for every column
@@ -45,7 +46,7 @@ class Alphabet:
     def __init__(self, alphabet: Any, y: Data, prior: Prior, exact: bool) -> None:
         self.items, self.values = read_alphabet(alphabet, y, exact)
         self.numbers: list[Fraction] = self.values.real.rational().midpoints()[0].tolist()
-        self._prior = prior
+        self._prior, self._sizes = prior, arithmetic.sizes(self.values)[0]
         if not is_rational(self.values) and prior.largest_denominator:
             raise InputError("an alphabet with irrational items takes no denominator")
         if self.values.imaginary is not None and prior.bounds.low:
@@ -53,10 +54,12 @@ class Alphabet:
 
     def admits(self, positions: Sequence[int | None]) -> bool:
         """Whether all positions are those of items, and these meet the other options."""
-        numbers = [self.numbers[k] for k in positions if k is not None]
-        return len(numbers) == len(positions) and (
-            self._prior == Prior() or self._prior.admits(Vector.from_fractions(numbers))
-        )
+        known, prior = [k for k in positions if k is not None], self._prior
+        if len(known) < len(positions) or prior == Prior():
+            return len(known) == len(positions)
+        if prior.max_terms is not None and np.count_nonzero(self._sizes[known]) > prior.max_terms:
+            return False
+        return prior.admits(Vector.from_fractions([self.numbers[k] for k in known]))
 
 
 def first_positions(keys: Sequence[Any]) -> dict[Any, int]:
@@ -107,10 +110,9 @@ def in_alphabet(X: Data, y: Data, effort: Effort, items: Any, **options: Any) ->
     asked = pose(X, y, **options)
     alphabet = Alphabet(items, y, asked.prior, options.get("exact", False))
     values, rows, p = alphabet.values, asked.samples, asked.equations.unknowns
-    if is_rational(values) and rows * p > _LARGE:
+    if is_rational(values) and rows * p > (_SMALL if _fills_its_grid(alphabet.numbers) else _LARGE):
         return [_on_common_denominator(asked, alphabet)]
-    if asked.intercept:
-        X = hstack([X, Data(exact_floats(np.ones((rows, 1))))])
+    X = with_ones(X) if asked.intercept else X
     origin = take(values, columns=[int(arithmetic.sizes(values).argmin())])
     spans = [generating_set(values, origin, effort)]
     if 2 < len(alphabet.items) <= _MAX_ONE_HOT and spans[0].coordinates.any():
@@ -121,13 +123,24 @@ def in_alphabet(X: Data, y: Data, effort: Effort, items: Any, **options: Any) ->
     return [_on_generators(asked, X, y, alphabet, span, errors) for span in spans]
 
 
+def _fills_its_grid(numbers: list[Fraction]) -> bool:
+    numerators = set(Vector.from_fractions(numbers).numerators)
+    return max(numerators) - min(numerators) < len(numerators)
+
+
 def _on_common_denominator(asked: Problem, alphabet: Alphabet) -> Rewrite:
     numbers, p = alphabet.numbers, asked.equations.unknowns
     positions, box = first_positions(numbers), Box((min(numbers),) * p, (max(numbers),) * p)
-    problem = replace(asked, prior=Prior(Vector.from_fractions(numbers).denominator, None, box))
-    return InAlphabet(
-        problem, asked, alphabet, lambda vector: [*map(positions.get, vector.fractions())]
+    prior = Prior(
+        Vector.from_fractions(numbers).denominator, None, box, levels=(*sorted(positions),)
     )
+
+    def read(vector: Vector) -> list[Any]:
+        numerators, q = vector
+        distinct = {value: positions.get(Fraction(value, q)) for value in set(numerators)}
+        return [*map(distinct.get, numerators)]
+
+    return InAlphabet(replace(asked, prior=prior), asked, alphabet, read)
 
 
 def _on_generators(

@@ -35,10 +35,10 @@ def read_alphabet(alphabet: Any, y: Data, exact: bool) -> tuple[list[Any], Data]
     """The user's items, and their values as one row. Symbolic ones get more digits than y has."""
     if not is_container(alphabet):
         raise InputError(f"alphabet must be a list of numbers, not a {type(alphabet).__name__}")
-    items = list(islice(alphabet, limits.MAX_COLUMNS + 1))
-    if not 0 < len(items) <= limits.MAX_COLUMNS:
+    items = list(islice(alphabet, limits.MAX_DENSE_COLUMNS + 1))
+    if not 0 < len(items) <= limits.MAX_DENSE_COLUMNS:
         raise InputError(
-            f"alphabet must have 1 to {limits.MAX_COLUMNS:,} items; for a range, give bounds"
+            f"alphabet must have 1 to {limits.MAX_DENSE_COLUMNS:,} items; for a range, give bounds"
         )
     if isinstance(alphabet, Set):
         items.sort(key=str)

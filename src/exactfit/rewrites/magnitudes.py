@@ -90,10 +90,10 @@ def count_pairs(X: Data) -> int:
     """How many products of coefficients there are. Refuses too many."""
     rows, p = X.real.shape
     count = p * (p + 1) // 2
-    if count > limits.MAX_COLUMNS or rows * count > MAX_PRODUCTS:
+    if count > limits.MAX_DENSE_COLUMNS or rows * count > MAX_PRODUCTS:
         raise InputError(
             f"X is complex, with {count:,} pairs of columns in each of {rows:,} rows; the limits"
-            f" are {limits.MAX_COLUMNS:,} pairs, and {MAX_PRODUCTS:,} over all rows"
+            f" are {limits.MAX_DENSE_COLUMNS:,} pairs, and {MAX_PRODUCTS:,} over all rows"
         )
     return count
 

@@ -70,7 +70,9 @@ def _with_exact_relations(
             return found._replace(obstacle=TIMEOUT)
         kernel, nullity = to_flint(integers).nullspace()
         rows = to_array(kernel).T[:nullity].tolist()
-        relations += tidied([_placed(row, columns, equations.unknowns) for row in rows])
+        relations += tidied(
+            [Vector(tuple(row), 0).placed(columns, equations.unknowns) for row in rows]
+        )
     if len(relations) == 1 > len(found.dependencies) and not equations.is_exact:
         alone = found._replace(dependencies=tuple(relations), height=None)
         return _significant(problem, alone, math.inf)
@@ -84,11 +86,6 @@ def _kernel_work(integers: Integers) -> float:
     rank, count = min(integers.shape), integers.shape[1]
     nullity = max(1, count - rank)
     return solve_work(rank, nullity, longest(integers)) + 4 * nullity * count * ENTRY_WORK
-
-
-def _placed(entries: Sequence[int], columns: list[int], count: int) -> Vector:
-    own = dict(zip(columns, entries, strict=True))
-    return Vector.of([own.get(j, 0) for j in range(count)], 0)
 
 
 class _Scales:
@@ -154,10 +151,10 @@ def _search_group(
     values = arithmetic.take(data, columns=group)
     if 0 < drop < math.inf:
         values = arithmetic.widened(values, 1 << int(drop))
-    part = pose(values, None, seed=problem.seed)
+    part = pose(values, None, seed=problem.seed, max_terms=problem.prior.max_terms)
     seen = _significant(part, attempt(part, effort, 0), _Scales(values).bits())
     rulings = {
-        _placed(vector.numerators, group, problem.equations.unknowns): ruling._replace(
+        vector.placed(group, problem.equations.unknowns): ruling._replace(
             chance=ruling.chance + _LOOK_BITS
         )
         for vector, ruling in seen.rulings.items()

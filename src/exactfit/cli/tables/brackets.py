@@ -55,7 +55,7 @@ def read(text: str, source: str, hints: Hints) -> Table | None:
     breaks = r";|(?<![,\s])[^\S\n]*\n(?!\s*,)" if is_typed and body[0] == "[" else ";"
     pieces = (piece for found in _LIST.findall(body) for piece in re.split(breaks, found))
     lists = list(map(_cells, filter(str.strip, pieces)))
-    if len(lists) == 1 and len(lists[0]) > limits.MAX_COLUMNS:  # too long for a row
+    if len(lists) == 1 and len(lists[0]) > limits.MAX_DENSE_COLUMNS:  # too long for a row
         lists = [[cell] for cell in lists[0]]
     return build_table([Row(*pair) for pair in enumerate(lists, 1)], source, hints, "item")
 

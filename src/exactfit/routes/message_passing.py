@@ -1,0 +1,218 @@
+"""Many unknowns with few levels: pass messages between the rows and the levels until they agree.
+
+The quick form gives all unknowns one variance (Rangan, Schniter and Fletcher's VAMP), so one
+Cholesky factor serves every round. Expectation propagation gives each its own, at a factor a round,
+and copes with any design. Both learn the share of each level as they go.
+"""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from exactfit.model.design import TERM_WORK, Design, gram, gram_work, is_dense, pass_work
+from exactfit.model.float_table import FloatTable
+from exactfit.model.problem import Problem
+from exactfit.model.vector import Vector
+from exactfit.numbers.matrix import Floats
+from exactfit.runtime.compiling import Counts, Line, kernel
+from exactfit.runtime.effort import Effort
+
+_MOST_LEVELS, _MOST_GUESSED, _GUESSED_SIGMAS = 256, 24, 3.0
+# Tuned on benchmarks/images.py: the weight of a new message, in the quick form and the careful one;
+# the rounds in which the doubt must fall by a hundredth; and the most rounds.
+_QUICK_STEP, _CAREFUL_STEP, _PATIENCE, _MOST_ROUNDS = 0.9, 0.5, 25, 400
+_USUAL_ROUNDS = 40
+_SURE = 0.02  # the wrong unknowns to expect, below which the beliefs are worth a test
+_LEAST_SHARE = 0.01  # of one unknown, that every level keeps
+_INDEPENDENT, _RIDGE = 1e-5, 1e-10  # of a row's square: the least new in float32; in float64
+_ROUND_WORK, _BELIEF_WORK = 4e-5, 8e-9  # nominal seconds: of Python; for an unknown and a level
+
+
+class Levels(NamedTuple):
+    """The values, ascending; the first guess of their shares; and which each unknown may take."""
+
+    values: list[Fraction]
+    shares: Floats
+    first: Counts
+    stop: Counts
+
+    def vector(self, choices: Counts) -> Vector:
+        numerators, q = Vector.from_fractions(self.values)
+        return Vector.of([*map(numerators.__getitem__, choices.tolist())], q)
+
+
+class Beliefs(NamedTuple):
+    """For each unknown: the likeliest level, the chance that it is wrong, and its doubt so far."""
+
+    choices: Counts
+    risks: Floats
+    doubts: Floats
+
+    @property
+    def are_sure(self) -> bool:
+        return bool(self.risks.sum() < _SURE)
+
+
+def levels_of(problem: Problem, table: FloatTable) -> Levels | None:
+    """Those that the prior allows; or with no box, the grid around the size that y suggests."""
+    prior, p = problem.prior, problem.equations.unknowns
+    (low, high), q = prior.bounds.floats(p), prior.denominator or 1
+    values, mean, spread = list(prior.levels), 0.0, math.inf
+    if table.scales.any():
+        return None
+    if not values:
+        least, most = low.min(), high.max()
+        if not (most - least) * q < _MOST_GUESSED:
+            sums = table.X @ np.ones(p)
+            mean = float(sums @ table.y / (sums @ sums or 1))
+            spread = float(np.linalg.norm(table.y - mean * sums) / np.linalg.norm(table.lengths))
+            # Unless the rows have a mean of their own, they say little of that of the unknowns.
+            reach = _GUESSED_SIGMAS * spread + 0.5 / q
+            if not (most - least) * q < _MOST_LEVELS:
+                least, most = max(least, mean - reach), min(most, mean + reach)
+                if not (most - least) * q < _MOST_GUESSED:
+                    return None
+        values = [Fraction(k, q) for k in range(math.ceil(least * q), math.floor(most * q) + 1)]
+        if prior.bounds.is_closed and not prior.denominator:
+            values = sorted({*values, *(side[0] or Fraction(0) for side in prior.bounds)})
+    floats = np.array(values, float)
+    first, stop = np.searchsorted(floats, low), np.searchsorted(floats, high, "right")
+    if not 1 < len(values) <= _MOST_LEVELS or (first >= stop).any():
+        return None
+    shares = np.exp(-(((floats - mean) / (spread + 0.1 / q)) ** 2) / 2) + _LEAST_SHARE / p
+    return Levels(values, shares / shares.sum(), first, stop)
+
+
+def quick_work(X: Design) -> float:
+    return gram_work(X) / 2 + _USUAL_ROUNDS * (_ROUND_WORK + 1.5 * pass_work(X))
+
+
+def careful_work(X: Design) -> float:
+    n, p = X.shape
+    return _USUAL_ROUNDS * (_ROUND_WORK + gram_work(X) + (TERM_WORK * n + 2e-9) * n * p)
+
+
+def quickly(table: FloatTable, levels: Levels, effort: Effort) -> Beliefs | None:
+    X = table.X
+    if is_dense(X):  # half the traffic, and a level needs no more digits
+        X = np.multiply(X, 1 / table.lengths.max(), dtype=np.float32)
+    y = table.y / (table.lengths.max() if is_dense(X) else 1)
+    effort.reserve(TERM_WORK * len(y) ** 3 / 3)
+    square = gram(X, None, effort)
+    lengths = np.sqrt(square.diagonal()) + np.float32(1e-30)
+    square /= lengths
+    square /= lengths[:, None]
+    factor = lapack.get_lapack_funcs("pstrf", dtype=X.dtype)
+    lower, order, rank, _ = factor(square, _INDEPENDENT, lower=1, overwrite_a=1)
+    effort.spend(gram_work(X) / 2)
+    rows, share = order[:rank] - 1, rank / X.shape[1]
+    if not 0 < share < 1:
+        return None
+    lower = np.asfortranarray(lower[:rank, :rank])
+    solve, pulls = blas.get_blas_funcs("trsv", dtype=X.dtype), np.zeros(len(y), X.dtype)
+    run = _Run(levels, effort, 1.5 * pass_work(X))
+    means = np.full(X.shape[1], run.mean)
+    for _ in run:
+        missing = solve(lower, ((y - X @ means.astype(X.dtype)) / lengths)[rows], lower=1)
+        pulls[rows] = solve(lower, missing, lower=1, trans=1) / lengths[rows]
+        # The residual measures the error of the means, so no variance can drift from the truth.
+        spread = float(missing @ missing) / rank * (1 / share - 1) + 1e-30
+        centres = means + pulls @ X / share
+        mean, variances = run.believe(centres, np.full(len(means), spread))
+        slope = min(float(variances.mean()) / spread, 0.9)
+        means += _QUICK_STEP * ((mean - slope * centres) / (1 - slope) - means)
+    return run.beliefs
+
+
+def carefully(table: FloatTable, levels: Levels, effort: Effort) -> Beliefs | None:
+    X, y = table.X if is_dense(table.X) else table.X.toarray(), table.y
+    run = _Run(levels, effort, careful_work(X) / _USUAL_ROUNDS)
+    means, variances = np.full(X.shape[1], run.mean), np.full(X.shape[1], run.variance)
+    for _ in run:
+        square = gram(X, np.sqrt(variances), effort)
+        square[np.diag_indices(len(y))] += _RIDGE * square.diagonal() + table.noise**2 + 1e-300
+        lower, failed = lapack.dpotrf(square, lower=1, clean=0, overwrite_a=1)
+        if failed:
+            break
+        white = blas.dtrsm(1.0, lower, X.T, side=1, lower=1, trans_a=1)
+        leverages = np.einsum("ij,ij->i", white, white) + 1e-30
+        pulls = white @ blas.dtrsv(lower, y - X @ means, lower=1)
+        # What the rows and all the other unknowns say of each one.
+        centres = means + pulls / leverages
+        spreads = np.maximum(1 / leverages - variances, 1e-12 * run.variance)
+        mean, variance = run.believe(centres, spreads)
+        new = 1 / np.maximum(
+            1 / (variance + 1e-9 * run.variance) - 1 / spreads, 1e-3 / run.variance
+        )
+        means += _CAREFUL_STEP * (mean + new * (mean - centres) / spreads - means)
+        variances += _CAREFUL_STEP * (new - variances)
+    return run.beliefs
+
+
+class _Run:
+    """The side of the levels, and the rounds, which end once the beliefs are sure or stall."""
+
+    def __init__(self, levels: Levels, effort: Effort, work: float) -> None:
+        self._levels, self._values = levels, np.array(levels.values, float)
+        self._shares, self._effort = levels.shares, effort
+        self._work = work + _ROUND_WORK + _BELIEF_WORK * len(levels.first) * len(self._values)
+        self.mean = float(self._shares @ self._values)
+        self.variance = float(self._shares @ (self._values - self.mean) ** 2)
+        self.beliefs: Beliefs | None = None
+
+    def __iter__(self) -> Iterator[None]:
+        best, since = math.inf, 0
+        for turn in range(_MOST_ROUNDS):
+            self._effort.spend(self._work)
+            self._effort.report("passing messages", turn / _MOST_ROUNDS)
+            yield
+            assert self.beliefs is not None
+            risk = float(self.beliefs.risks.sum())
+            best, since = (risk, 0) if risk < 0.99 * best else (best, since + 1)
+            if self.beliefs.are_sure or since > _PATIENCE or math.isnan(risk):
+                return
+
+    def believe(self, centres: Floats, spreads: Floats) -> tuple[Floats, Floats]:
+        """The mean and variance of each unknown, given a Gaussian message on it."""
+        levels = self._levels
+        means, variances, choices, risks, counts = _believe(
+            centres, spreads, self._values, np.log(self._shares), levels.first, levels.stop
+        )
+        self._shares = (counts + _LEAST_SHARE) / (counts + _LEAST_SHARE).sum()
+        doubts = np.sqrt(risks / (risks.max() or 1))
+        self.beliefs = Beliefs(
+            choices, risks, doubts + (self.beliefs.doubts if self.beliefs else 0)
+        )
+        return means, variances
+
+
+@kernel
+def _believe(
+    centres: Line, spreads: Line, values: Line, log_shares: Line, first: Counts, stop: Counts
+) -> tuple[Floats, Floats, Counts, Floats, Floats]:
+    p = len(centres)
+    means, variances, risks = np.empty(p), np.empty(p), np.empty(p)
+    choices, counts, odds = np.empty(p, np.int64), np.zeros(len(values)), np.empty(len(values))
+    for j in range(p):
+        best, others, mean, square = first[j], 0.0, 0.0, 0.0
+        for k in range(first[j], stop[j]):
+            odds[k] = log_shares[k] - (centres[j] - values[k]) ** 2 / (2 * spreads[j])
+            best = k if odds[k] > odds[best] else best
+        top = odds[best]
+        for k in range(first[j], stop[j]):  # about the best level, so that tiny doubts survive
+            odds[k], step = math.exp(odds[k] - top) if k != best else 0.0, values[k] - values[best]
+            others, mean, square = (
+                others + odds[k],
+                mean + odds[k] * step,
+                square + odds[k] * step**2,
+            )
+        odds[best], total = 1.0, 1 + others
+        for k in range(first[j], stop[j]):
+            counts[k] += odds[k] / total
+        means[j], variances[j] = values[best] + mean / total, square / total - (mean / total) ** 2
+        choices[j], risks[j] = best, others / total
+    return means, variances, choices, risks, counts

@@ -1,0 +1,130 @@
+"""Dependencies that touch an answer which no full lattice has seen, so that it is not the only one.
+
+Floats pick out the few columns that may be related, and a lattice on those decides.
+"""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from exactfit.evidence.findings import Findings
+from exactfit.evidence.judge import judge
+from exactfit.model.design import Design, columns_of, products
+from exactfit.model.float_equations import equations_for
+from exactfit.model.float_table import FloatTable
+from exactfit.model.prior import Prior
+from exactfit.model.problem import Problem
+from exactfit.model.vector import Vector
+from exactfit.routes.completion import Attempt, Part
+from exactfit.runtime.effort import Effort
+
+LEAST_SPARE_ROWS = 3  # beyond a support, for floats to see what lies in its span
+LOG2_LENGTH = (
+    3.0  # of the dependencies that a lattice is sized for, where rows are too few for that
+)
+_MOST_TWINS, _MOST_RELATED, _LONGEST = 24, 120, 40  # columns: beside a support; in all; in one rule
+_PARALLEL, _NOISE_MARGIN = (
+    1e-10,
+    30,
+)  # of a column's length at least; and times the residual's share
+_NEGLIGIBLE = 1e-6  # of the largest coefficient in a rule
+_DEPENDENT = 1e-11  # of a column's square
+_MOST_GROUPS = 14  # whose pairs are all tried
+
+
+def beside_support(table: FloatTable, support: list[int]) -> list[int]:
+    """Columns in the span of a support, alone or two together; and its own that they use."""
+    n, lengths = len(table.y), table.lengths
+    axes, upper = np.linalg.qr(table.unit_columns(support))
+    probes = np.random.default_rng(0).normal(size=(LEAST_SPARE_ROWS, n))
+    left = table.y - axes @ (table.y @ axes)
+    slack = max(_PARALLEL, _NOISE_MARGIN * np.linalg.norm(left) / (np.linalg.norm(table.y) or 1))
+    seen = products(probes - probes @ axes @ axes.T, table.X) / lengths
+    seen[:, support] = np.nan  # as for an empty column
+    sizes = np.linalg.norm(seen, axis=0)
+    inside = np.flatnonzero(sizes < slack)
+    groups = [[j] for j in inside[np.argsort(sizes[inside])[:_MOST_TWINS]]]
+    outside = np.flatnonzero(sizes >= slack)
+    order = outside[np.argsort(seen[0, outside] / seen[1, outside])]
+    one, other = order[:-1], order[1:]
+    gaps = np.abs(seen[2, one] / seen[1, one] - seen[2, other] / seen[1, other])
+    gaps *= np.abs(seen[1, one] * seen[1, other]) / (sizes[one] + sizes[other])
+    close = np.flatnonzero(gaps < slack)
+    groups += [[one[k], other[k]] for k in close[np.argsort(gaps[close])[: 8 * _MOST_TWINS]]]
+
+    related: list[int] = []
+    for group in groups:
+        columns = table.unit_columns(group)
+        within = axes.T @ columns
+        _, singular, turn = np.linalg.svd(columns - axes @ within, full_matrices=False)
+        shares = np.abs(blas.dtrsv(upper, within @ turn[-1]))
+        if singular[-1] < slack < shares.max() and len(related) < _MOST_TWINS:
+            used = np.flatnonzero(shares > max(_NEGLIGIBLE * shares.max(), slack))
+            related += [*map(int, group), *(support[j] for j in used if len(used) < _LONGEST)]
+    return sorted(set(related))
+
+
+def among(X: Design, doubtful: list[int]) -> list[int]:
+    """Those of these columns that take part in short dependencies among themselves."""
+    columns = columns_of(X, doubtful)
+    square = columns.T @ columns
+    lengths = np.sqrt(square.diagonal())
+    lengths[lengths == 0] = 1
+    square /= lengths
+    square /= lengths[:, None]
+    upper, order, rank, _ = lapack.dpstrf(square.T, _DEPENDENT, overwrite_a=1)
+    names, related = np.array(doubtful)[order - 1], set[int]()
+    if rank == len(doubtful):
+        return []
+    rules = np.abs(blas.dtrsm(1.0, upper[:rank, :rank], upper[:rank, rank:])).T
+    uses = [np.flatnonzero(rule > _NEGLIGIBLE) for rule in rules]
+    for k in sorted(range(len(uses)), key=lambda k: len(uses[k])):
+        if len(uses[k]) < _LONGEST and len(related) < _MOST_RELATED:
+            related.update([int(names[rank + k]), *names[uses[k]].tolist()])
+    return sorted(related)
+
+
+def in_groups(support: list[int], p: int, size: int) -> Iterator[list[int]]:
+    """Sets of about `size` columns with the support in each, and between them any other two.
+
+    Where that would take too many, any other one.
+    """
+    others, step = sorted(set(range(p)).difference(support)), max(2, size - len(support))
+    is_paired = len(others) <= _MOST_GROUPS * (step // 2)
+    step = step // 2 if is_paired else step
+    groups = [others[start : start + step] for start in range(0, len(others), step)]
+    for chosen in itertools.combinations(groups, min(1 + is_paired, len(groups))):
+        yield sorted(itertools.chain(support, *chosen))
+
+
+def dependencies(
+    problem: Problem, columns: list[int], attempt: Attempt, effort: Effort
+) -> list[Vector]:
+    """The significant relations among these columns, or all that hold if the rows are exact."""
+    equations = problem.equations.take(targets=[], columns=columns)
+    part = Problem(equations_for(equations.X, equations.Y, None), Prior(), problem.samples)
+    is_certain = part.equations.is_exact and equations.rows > 1
+    return [
+        relation.placed(columns, problem.equations.unknowns)
+        for relation in attempt(part, effort).dependencies
+        if part.fits(relation) and (is_certain or judge(part, relation).accepts)
+    ]
+
+
+def confirm(
+    problem: Problem, answer: Vector, relations: list[Vector], attempt: Attempt, effort: Effort
+) -> Findings:
+    """The relations, unless it is proved that the bounds let none of them move the answer."""
+    witnesses: frozenset[Vector] = frozenset()
+    if relations and problem.prior.bounds.low:
+        part = Part(problem, sorted({j for each in relations for j in each.support}), answer)
+        grid = problem.prior.largest_denominator or answer.denominator
+        prior = replace(part.problem.prior, denominator=problem.prior.denominator or grid)
+        found = attempt(replace(part.problem, prior=prior, max_candidates=_MOST_TWINS), effort)
+        witnesses = frozenset(filter(problem.prior.admits, map(part.lifted, found.witnesses)))
+        if found.proof and witnesses <= {answer}:
+            return Findings()
+    return Findings(dependencies=tuple(relations), witnesses=witnesses)
