@@ -39,7 +39,8 @@ class Dialect:
         return "".join(map(self._spell, pieces))
 
     def option(self, name: str, value: object = None) -> str:
-        return name if value is None else f"{name}={value}"
+        is_word = isinstance(value, str) and value.isalpha()
+        return name if value is None else f'{name}="{value}"' if is_word else f"{name}={value}"
 
     def call(self, name: str) -> str:
         return name

@@ -12,10 +12,12 @@ from scipy.optimize import lsq_linear
 from scipy.sparse import issparse
 
 from exactfit.errors import InputError, require
+from exactfit.model.posing import column_names
 from exactfit.model.real_options import grid_bounds, real_positions
 from exactfit.numbers.containers import as_frame, is_container, unpack
-from exactfit.numbers.convert import Flat, as_matrix, as_targets, as_vector
+from exactfit.numbers.convert import Flat, as_design, as_matrix, as_targets, as_vector
 from exactfit.numbers.matrix import Data, FloatMatrix, Floats, Matrix
+from exactfit.numbers.sparse import in_full
 from exactfit.problems.batches import solve_many, take_targets
 from exactfit.problems.least_squares import least_squares
 from exactfit.results.fit import Fit, Status
@@ -67,6 +69,8 @@ class LatticeRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     """
 
     __module__ = "exactfit"  # the name that it is pickled under
+    max_terms: int | None = None  # for a model that was pickled without these
+    dependent: Literal["report", "drop"] = "report"
 
     def __init__(
         self,
@@ -75,6 +79,8 @@ class LatticeRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         max_denominator: int | None = None,
         bounds: Any = None,
         alphabet: Any = None,
+        max_terms: int | None = None,
+        dependent: Literal["report", "drop"] = "report",
         noise: Any = None,
         sigma: Any = None,
         exact: bool = False,
@@ -90,6 +96,8 @@ class LatticeRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.max_denominator = max_denominator
         self.bounds = bounds
         self.alphabet = alphabet
+        self.max_terms = max_terms
+        self.dependent = dependent
         self.noise = noise
         self.sigma = sigma
         self.exact = exact
@@ -121,7 +129,7 @@ class LatticeRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             self.feature_names_in_ = np.array(data.names, object)
         is_auto = intercept == "auto"
         options["intercept"] = not is_auto and bool(intercept)
-        names = data.names or tuple(f"x{j}" for j in range(p))
+        names = column_names(data)
         options["real"] = real_positions(self.real, names + ("1",) * options["intercept"])
 
         def next_stage() -> dict[str, Any]:
@@ -139,12 +147,14 @@ class LatticeRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         for k, fit in enumerate(fits):
             vector: Any = _fitting_vector(fit) if has_grid else fit.coef
             if not vector and has_grid:
-                rankings[k] = _best_on_grid(data, take_targets(targets, [k]), next_stage(), is_auto)
+                rankings[k] = _best_on_grid(
+                    in_full(data), take_targets(targets, [k]), next_stage(), is_auto
+                )
                 vector = _spelt(rankings[k], options)
             if vector:
                 weights[k, : len(vector)] = [quotient(exact_value(value)) for value in vector]
             else:
-                weights[k] = _ordinary(data, take_targets(targets, [k]), options, is_auto)
+                weights[k] = _ordinary(in_full(data), take_targets(targets, [k]), options, is_auto)
 
         def each(values: Any) -> Any:
             return values[0] if is_flat else values
@@ -200,7 +210,9 @@ def _read(obj: Any, name: str, exact: bool, flat: Flat = None, like: Data | None
     """`as_matrix`, whose refusals gain the words that scikit-learn's users know."""
     table = obj.tocsr() if issparse(obj) else obj
     try:
-        if like is None:
+        if name == "X":
+            data = as_design(table, exact=exact, flat=flat)
+        elif like is None:
             data = as_matrix(table, name, exact=exact, flat=flat)
         else:
             data = as_targets(table, name, exact=exact, flat=flat, like=like)

@@ -85,7 +85,9 @@ def test_a_route_does_what_no_other_does(name, monkeypatch):
     (check, *stand_ins), routes = NEEDS[name], table.routes
 
     def holds_without(names):
-        monkeypatch.setattr(table, "routes", lambda: [r for r in routes() if r.name not in names])
+        monkeypatch.setattr(
+            table, "routes", lambda i: [r for r in routes(i) if r.name not in names]
+        )
         return bool(check())
 
     assert holds_without(stand_ins)

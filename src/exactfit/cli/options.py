@@ -49,6 +49,9 @@ Bounds = Annotated[
         "column, or inf.",
     ),
 ]
+MaxTerms = Annotated[
+    int | None, Option(metavar="N", help="The most coefficients that are not zero.")
+]
 Intercept = Annotated[bool, Option("--intercept", help="Add a constant term.")]
 Header = Annotated[
     bool | None,

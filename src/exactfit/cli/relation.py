@@ -45,6 +45,7 @@ def command(
             help="Find the minimal polynomial of one number, up to this degree.",
         ),
     ] = None,
+    max_terms: options.MaxTerms = None,
     columns: options.Columns = None,
     exclude: options.Exclude = None,
     noise: Annotated[
@@ -104,9 +105,11 @@ def command(
         raise InputError(
             "--max-degree asks for the polynomial of one number, but there are several"
         )
+    if max_degree is not None and max_terms is not None:
+        raise InputError("--max-terms is for a relation, and cannot go with --max-degree")
     with winding_up():
         if max_degree is None:
-            fit = relation(data, progress=not quiet, **shared)
+            fit = relation(data, max_terms=max_terms, progress=not quiet, **shared)
         else:
             fit = minimal_polynomial(data, max_degree, progress=not quiet, **shared)
         if not results.write_all([fit], 1, form):

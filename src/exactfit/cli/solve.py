@@ -28,6 +28,11 @@ def command(
         str | None,
         Option(metavar="VALUES", help="The only values allowed, separated by commas."),
     ] = None,
+    max_terms: options.MaxTerms = None,
+    dependent: Annotated[
+        str,
+        Option(metavar="report|drop", help="drop: of dependent columns, use only the earliest."),
+    ] = "report",
     real: options.Real = None,
     noise: Annotated[
         str | None,
@@ -92,6 +97,8 @@ def command(
         max_denominator=max_denominator,
         bounds=loading.bounds_of(bounds),
         alphabet=None if alphabet is None else [item.strip() for item in alphabet.split(",")],
+        max_terms=max_terms,
+        dependent=dependent,
         noise=problem.errors.get("noise"),
         sigma=problem.errors.get("sigma"),
         exact=exact,

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from exactfit.evidence.advice import Advice
 from exactfit.evidence.findings import Findings
 from exactfit.evidence.judge import SIGNIFICANT
@@ -23,6 +25,8 @@ def explain(
     notes = [_headline(found, record, count), *found.remarks]
     if record.coef is None:
         notes += [*_obstacles(problem, found, record), *filter(None, [found.hint])]
+    elif empty := _empty_columns(problem, found):
+        notes.append(Note("empty_columns", columns=empty))
     if record.suspect_rows:
         notes.append(Note("suspect_rows", rows=record.suspect_rows))
     if record.height and record.coef and found.answer:
@@ -31,6 +35,17 @@ def explain(
     elif record.height:
         notes.append(note("height_beside" if found.solution else "height", record.height))
     return [*notes, *remedies]
+
+
+def _empty_columns(problem: Problem, found: Findings) -> tuple[str, ...]:
+    ruling = found.rulings.get(found.answer) if found.answer else None
+    if (
+        ruling is None
+        or ruling.resolution is None
+        or len(ruling.resolution) != len(problem.columns)
+    ):
+        return ()
+    return tuple(problem.columns[j] for j in np.flatnonzero(ruling.resolution == np.inf))
 
 
 def _headline(found: Findings, record: Record, count: int) -> Note:
@@ -57,8 +72,7 @@ def _headline(found: Findings, record: Record, count: int) -> Note:
 def _obstacles(problem: Problem, found: Findings, record: Record) -> Iterator[Note]:
     relations = record.dependencies
     if relations and record.status is not Status.NONE:
-        nullity = problem.equations.unknowns - problem.equations.rows
-        if not found.dependencies and len(found.kernel) == nullity:
+        if found.lacks_rows(problem):
             yield note("too_few_exact_rows")
         else:
             yield Note("dependent", (), record.columns, (relations, bool(problem.box.low)))

@@ -100,6 +100,11 @@ class Findings(NamedTuple):
     def timed_out(self) -> bool:
         return self.obstacle == TIMEOUT
 
+    def lacks_rows(self, problem: Problem) -> bool:
+        """Whether the only relations are those that so few exact rows must leave."""
+        nullity = problem.equations.unknowns - problem.equations.rows
+        return not self.dependencies and len(self.kernel) == nullity
+
     def shows_several(self, problem: Problem) -> bool:
         """Whether two vectors within the user's bounds fit, so that no search singles one out."""
         return len(self.witnesses) > 1 and problem.box.is_closed

@@ -14,6 +14,7 @@ from exactfit.evidence import few_values, rivals, zeros
 from exactfit.evidence.residuals import Residuals
 from exactfit.evidence.rivals import SIGNIFICANT as SIGNIFICANT
 from exactfit.evidence.shifts import shifts
+from exactfit.model.design import moments
 from exactfit.model.equations import Misfit
 from exactfit.model.grids import Grid, is_sparse, support_bits
 from exactfit.model.linear import spread_rows
@@ -166,9 +167,10 @@ def _odds(problem: Problem, vector: Vector, others: Sequence[Vector]) -> float:
 
 def _with_zeros(problem: Problem, vector: Vector, ruling: Ruling, sigma: Floats) -> Ruling:
     """From a ruling on the support to one on all the columns."""
-    columns, p = np.array(vector.support or [0]), problem.equations.unknowns
+    columns = np.array(vector.support or [0])
     if problem.equations.is_exact and ruling.fits:
-        return ruling._replace(resolution=np.full(p, -np.inf))
+        lengths = moments(problem.equations.design()[0], np.ones(len(sigma)), np.ones(len(sigma)))
+        return ruling._replace(resolution=np.where(lengths[0] == 0, np.inf, -np.inf))
     resolution, shifted = zeros.examine(problem, vector, sigma)
     declared = problem.prior.denominator
     excess = resolution + (

@@ -16,6 +16,7 @@ from exactfit.evidence.settled import PartialFit, Settled, settled
 from exactfit.evidence.shifts import SIGMAS
 from exactfit.model.prior import simplest_first
 from exactfit.model.problem import Problem
+from exactfit.model.rules import as_rules
 from exactfit.model.vector import Vector
 from exactfit.numbers.logarithms import log2
 from exactfit.numbers.matrix import Floats
@@ -84,7 +85,8 @@ def verdict(rewrite: Rewrite, found: Findings) -> Fit:
         resolution = resolution.copy()
         resolution[[*known]] = np.fmax(resolution[[*known]], [e.resolution for e in known.values()])
     advice = None if is_answered or found.proof else advise(problem, found, values)
-    relations = found.dependencies or (() if is_answered else found.kernel)
+    related = found.dependencies or (() if is_answered else found.kernel)
+    relations = rewrite.relations(related or (() if asked.targets else vectors))
     has_height = not found.proof and status not in (Status.AMBIGUOUS, Status.NOISY)
     residual, row_digits = rewrite.agreement(vectors[0]) if vectors else Agreement()
     record = Record(
@@ -92,7 +94,7 @@ def verdict(rewrite: Rewrite, found: Findings) -> Fit:
         "",
         coef=candidates[0] if is_answered else None,
         candidates=candidates,
-        dependencies=rewrite.relations(relations or (() if asked.targets else vectors)),
+        dependencies=relations if found.lacks_rows(problem) else as_rules(relations),
         columns=rewrite.columns(vectors),
         target=asked.targets[asked.target] if asked.targets else None,
         intercept=asked.intercept,

@@ -50,7 +50,7 @@ def pose(
         raise InputError(
             f"X has {samples} row(s) but y has {Y.real.shape[0]}: one value a row is needed"
         )
-    columns = X.names or _default_names(p)
+    columns = column_names(X)
     count = Y.real.shape[1]
     targets = Y.names or (("y",) if count == 1 else tuple(f"y{k}" for k in range(count)))
     box = read_bounds(bounds, p + intercept, intercept)
@@ -78,6 +78,10 @@ def pose(
         needs_dependencies=needs_dependencies,
         shared_errors=shared_errors,
     )
+
+
+def column_names(X: Data) -> tuple[str, ...]:
+    return X.names or _default_names(X.real.shape[1])
 
 
 @lru_cache(maxsize=4)

@@ -30,9 +30,11 @@ class Prior:
         q = vector.denominator
         if q == 0 or (self.denominator or q) % q or q > (self.max_denominator or q):
             return False
-        if self.max_terms is not None and vector.terms > self.max_terms:
-            return False
-        return self.bounds.holds(vector) and (self.accept is None or self.accept(vector))
+        is_within = self.is_short_enough(vector) and self.bounds.holds(vector)
+        return is_within and (self.accept is None or self.accept(vector))
+
+    def is_short_enough(self, vector: Vector) -> bool:
+        return self.max_terms is None or vector.terms <= self.max_terms
 
 
 def simplest_first(vectors: Iterable[Vector]) -> list[Vector]:

@@ -31,6 +31,11 @@ def check_shape(rows: int, columns: int, name: str, stored: int | None = None) -
             raise InputError(f"{name} has more than the limit of {limit:,} {what}")
 
 
+def check_dense(columns: int, name: str) -> None:
+    if columns > MAX_DENSE_COLUMNS:
+        raise InputError(f"{name} has more than the limit of {MAX_DENSE_COLUMNS:,} columns")
+
+
 def check_total_digits(digits: float, widest: str) -> None:
     """Refuse a table whose exact form is too large; `widest` names the place most to blame."""
     if digits > MAX_TOTAL_DIGITS:

@@ -7,7 +7,7 @@ import numpy as np
 
 from exactfit.errors import InputError
 from exactfit.numbers import limits
-from exactfit.numbers.matrix import ALL, FloatMatrix, Index, RationalMatrix
+from exactfit.numbers.matrix import ALL, Data, FloatMatrix, Index, RationalMatrix
 from exactfit.numbers.scalars import NOT_FINITE
 
 # A table with fewer columns or entries is made dense: it is small, or it suits the lattice.
@@ -43,6 +43,10 @@ class SparseMatrix(FloatMatrix):
             absolute=np.zeros((1, self.shape[1] + 1)),
             roundoff=np.append(self.roundoff, 0.0),
         )
+
+
+def in_full(data: Data) -> Data:
+    return replace(data, real=data.real.take()) if isinstance(data.real, SparseMatrix) else data
 
 
 def read_sparse(obj: Any, name: str, exact: bool) -> SparseMatrix | None:

@@ -28,6 +28,7 @@ Fits: TypeAlias = Generator[Fit, None, None]
 
 _THREAD_SECONDS = 0.003  # a quicker target is mostly Python, for which threads only queue
 _BATCH_SECONDS = 0.15  # less than this in all does not repay loading joblib
+_MOST_SHARED = 300  # columns of a wide table; a lattice on more is too slow to try before the rest
 
 
 def solve_many(X: Any, Y: Any, *, progress: bool | Report = False, **options: Any) -> list[Fit]:
@@ -100,11 +101,21 @@ def take_targets(targets: Data, columns: list[int]) -> Data:
 
 
 def _solve_together(
-    X: Data, Y: Data, effort: Effort, *, alphabet: Any = None, real: Any = (), **options: Any
+    X: Data,
+    Y: Data,
+    effort: Effort,
+    *,
+    alphabet: Any = None,
+    real: Any = (),
+    dependent: Any = "report",
+    **options: Any,
 ) -> dict[int, Fit]:
-    if alphabet is not None or len(real) or as_rounded(X) is not X or as_rounded(Y) is not Y:
+    is_rewritten = alphabet is not None or len(real) or dependent != "report"
+    if is_rewritten or as_rounded(X) is not X or as_rounded(Y) is not Y:
         return {}
     problem = pose(X, Y, **options)
+    if problem.samples < X.real.shape[1] > _MOST_SHARED:
+        return {}
     effort.shares *= len(problem.targets)
     is_provable = problem.equations.is_exact and X.real.shape[0] >= X.real.shape[1]
     return {

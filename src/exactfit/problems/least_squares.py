@@ -29,6 +29,7 @@ from exactfit.lattice.integers import (
 from exactfit.model.covariance import Covariance, Variances, read_weights
 from exactfit.model.products import inner_products
 from exactfit.model.real_options import grid_bounds, real_positions
+from exactfit.numbers import limits
 from exactfit.numbers.convert import as_matrix, as_vector
 from exactfit.numbers.face_value import float_columns, is_written, stacked_parts
 from exactfit.numbers.matrix import Data, FloatMatrix, Integers, Matrix
@@ -208,6 +209,7 @@ def _roughly(problem: _Problem) -> _Found:
 def _read(X: Any, y: Any, intercept: bool) -> tuple[Data, Data, tuple[str, ...]]:
     target = as_vector(y, exact=is_written(y))
     data = as_matrix(X, exact=is_written(X), flat="column" if target.real.shape[0] > 1 else "row")
+    limits.check_dense(data.real.shape[1], "X")
     samples, p = data.real.shape
     if target.real.shape[0] != samples:
         raise InputError(

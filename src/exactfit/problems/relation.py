@@ -16,6 +16,7 @@ from exactfit.runtime.running import running
 def relation(
     values: Any,
     *,
+    max_terms: int | None = None,
     noise: Any = None,
     exact: bool = False,
     time_limit: float | None = None,
@@ -39,12 +40,16 @@ def relation(
 
     Args:
         values: Real or complex numbers, a dict of them, or rows that must all hold.
+        max_terms: The most values in a relation. Short ones are found without it too.
         noise: A bound on the error of every value, which adds to that of its digits.
 
     The other options are those of `solve`.
     """
     with running(time_limit, n_jobs, progress) as effort:
         data = with_noise(read_values(values, "values", exact), noise)
-        problem = replace(pose(data, None, seed=seed), max_candidates=data.real.shape[1])
+        problem = pose(
+            data, None, max_terms=max_terms, max_candidates=data.real.shape[1], seed=seed
+        )
+        problem = replace(problem, errors_declared=noise is not None)
         found = find_relations(problem, data, effort, noise is None)
         return conclude(Relations(problem), found, effort)

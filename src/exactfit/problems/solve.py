@@ -3,6 +3,7 @@
 from collections.abc import Sequence, Sized
 from typing import Any, Literal
 
+from exactfit.dialect import Option
 from exactfit.errors import InputError
 from exactfit.evidence.findings import TIMEOUT, Findings
 from exactfit.evidence.rewrite import Rewrite
@@ -11,6 +12,8 @@ from exactfit.model.posing import pose
 from exactfit.numbers.containers import is_container
 from exactfit.numbers.convert import Flat, as_design, as_vector
 from exactfit.numbers.matrix import Data
+from exactfit.numbers.sparse import in_full
+from exactfit.problems.dependent import in_earliest_columns
 from exactfit.problems.ending import conclude
 from exactfit.results.fit import Fit
 from exactfit.results.notes import Note
@@ -93,6 +96,7 @@ def solve(
             bounds=bounds,
             alphabet=alphabet,
             max_terms=max_terms,
+            dependent=dependent,
             noise=noise,
             sigma=sigma,
             exact=exact,
@@ -110,16 +114,38 @@ def _flat_meaning(y: Any) -> Flat:
 
 
 def solve_data(
-    X: Data, y: Data, effort: Effort, *, alphabet: Any = None, real: Any = (), **options: Any
+    X: Data, y: Data, effort: Effort, *, dependent: Any = "report", **options: Any
 ) -> Fit:
     """`solve` on numbers that have been read, within a call that is running."""
+    if not isinstance(dependent, str) or dependent not in ("report", "drop"):
+        raise InputError(Option("dependent"), f' must be "report" or "drop", not {dependent!r}')
+
+    def solver(X: Data, options: dict[str, Any], may_be_endless: bool) -> Fit:
+        return _solve(X, y, effort, may_be_endless, **options)
+
+    if dependent == "drop":
+        return in_earliest_columns(X, options, solver, effort.deadline is not None)
+    return solver(X, options, True)
+
+
+def _solve(
+    X: Data,
+    y: Data,
+    effort: Effort,
+    may_be_endless: bool,
+    *,
+    alphabet: Any = None,
+    real: Any = (),
+    **options: Any,
+) -> Fit:
     if len(real) and alphabet is not None and read_alphabet(alphabet, y, False)[1].imaginary:
         raise InputError("an alphabet with complex items cannot be combined with real columns")
 
     def search(X: Data, y: Data, is_endless: bool) -> Searched:
+        is_endless &= may_be_endless
         if not len(real):
             return _search(X, y, effort, alphabet, options, is_endless)
-        asked = pose(X, y, **options)
+        asked = pose(in_full(X), y, **options)
         try:
             rest = without_real(asked, real, effort, options)
         except OutOfTime:

@@ -20,16 +20,19 @@ def _about(value: int) -> str:
 
 
 def _relation(relation: tuple[int, ...], columns: tuple[str, ...]) -> str:
+    """As a rule for its last column."""
+
     def factor(size: int) -> str:
         shown = f"{size:,}" if size < _LONGEST_IN_FULL else decimal_text(size, 2)
         return "" if size == 1 else f"{shown}*"
 
-    terms = [(value, name) for value, name in zip(relation, columns, strict=True) if value]
+    *terms, (own, last) = [pair for pair in zip(relation, columns, strict=True) if pair[0]]
     pieces = [
-        ("- " if value < 0 else "+ ") + factor(abs(value)) + name
+        ("+ " if value * own < 0 else "- ") + factor(abs(value)) + name
         for value, name in terms[:_LISTED_TERMS]
     ]
-    return " ".join([*pieces, *["..."] * (len(terms) > _LISTED_TERMS), "= 0"]).removeprefix("+ ")
+    right = " ".join([*pieces, *["..."] * (len(terms) > _LISTED_TERMS)]) or "+ 0"
+    return f"{factor(abs(own))}{last} = {right[0].strip('+')}{right[2:]}"
 
 
 class _Words:
@@ -116,16 +119,21 @@ _SENTENCES: dict[str, str | Callable[..., str]] = {
         " rows or fewer columns."
     ),
     "too_many_unknowns": lambda _, limit: (
-        f"The search gave up: a lattice takes up to {limit:,} unknowns, and the rows leave more."
-        " Give more rows or fewer columns."
+        f"No sparse answer was found, and a lattice takes up to {limit:,} unknowns where the rows"
+        " leave more. Give more rows or fewer columns."
     ),
     "too_few_exact_rows": (
         "There are fewer exact rows than unknowns, and no vector is simpler by far."
     ),
     "dependent": lambda say, relations, has_bounds: (
-        f"The columns are dependent: {say.relations(relations)}. Drop one column of each relation,"
-        f" or {'narrow the bounds' if has_bounds else 'give bounds'}."
+        f"The columns are dependent: {say.relations(relations)}. Give"
+        f" {say.option('dependent', 'drop')} for the answer in the earliest ones, or"
+        f" {'narrow the bounds' if has_bounds else 'give bounds'}."
     ),
+    "dropped": lambda say, relations: (
+        f"That leaves out the columns that depend on earlier ones: {say.relations(relations)}."
+    ),
+    "empty_columns": lambda say: f"Columns of zeros have been given 0: {say.columns}.",
     "partly_rational": lambda say: (
         f"Only some of the coefficients look rational; {say.option('real', '')} frees the others."
     ),
@@ -141,7 +149,9 @@ _SENTENCES: dict[str, str | Callable[..., str]] = {
         f"Multiples of 1/{denominator:,} agree with the data, but real coefficients"
         f" could by accident. If you know this grid, give {say.option('denominator', denominator)}."
     ),
-    "not_allowed": "A vector outside the given bounds or denominators fits: try without them.",
+    "not_allowed": (
+        "A vector outside the given bounds, denominators or number of terms fits: try without them."
+    ),
     "ordinary_noise": lambda say: (
         f"These look like ordinary noisy data, for which {say.call('least_squares')} ranks the"
         " best vectors."

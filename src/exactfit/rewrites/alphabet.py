@@ -21,6 +21,7 @@ from exactfit.numbers import arithmetic
 from exactfit.numbers.arithmetic import centres, difference, take
 from exactfit.numbers.logarithms import log2
 from exactfit.numbers.matrix import Data, Floats
+from exactfit.numbers.sparse import in_full
 from exactfit.numbers.stacking import hstack
 from exactfit.rewrites.generators import (
     GeneratingSet,
@@ -112,7 +113,7 @@ def in_alphabet(X: Data, y: Data, effort: Effort, items: Any, **options: Any) ->
     values, rows, p = alphabet.values, asked.samples, asked.equations.unknowns
     if is_rational(values) and rows * p > (_SMALL if _fills_its_grid(alphabet.numbers) else _LARGE):
         return [_on_common_denominator(asked, alphabet)]
-    X = with_ones(X) if asked.intercept else X
+    X = in_full(with_ones(X) if asked.intercept else X)
     origin = take(values, columns=[int(arithmetic.sizes(values).argmin())])
     spans = [generating_set(values, origin, effort)]
     if 2 < len(alphabet.items) <= _MAX_ONE_HOT and spans[0].coordinates.any():

@@ -294,7 +294,7 @@ class FewValues:
 
 
 def _is_relation(problem: Problem, vector: Vector) -> bool:
-    if vector.terms > (problem.prior.max_terms or vector.terms):
+    if not problem.prior.is_short_enough(vector):
         return False
     if not problem.fits(vector) and (
         problem.errors_declared

@@ -73,6 +73,9 @@ def _with_exact_relations(
         relations += tidied(
             [Vector(tuple(row), 0).placed(columns, equations.unknowns) for row in rows]
         )
+    if not all(map(problem.prior.is_short_enough, relations)):  # then the list proves nothing
+        short = tuple(filter(problem.prior.is_short_enough, relations))
+        return found._replace(dependencies=short, height=None)
     if len(relations) == 1 > len(found.dependencies) and not equations.is_exact:
         alone = found._replace(dependencies=tuple(relations), height=None)
         return _significant(problem, alone, math.inf)
@@ -131,7 +134,7 @@ def _significant(problem: Problem, found: Findings, bits: float) -> Findings:
     # Sums of true relations hold too. Nearly equal values have short sums that only nearly do.
     near = [*filterfalse(problem.fits, tidied(relations))]
     rulings = {vector: judge(problem, vector, near) for vector in relations}
-    kept = tuple(vector for vector, ruling in rulings.items() if ruling.accepts)
+    kept = tuple(filter(problem.prior.is_short_enough, (v for v in rulings if rulings[v].accepts)))
     height = found.height if kept == found.dependencies else None
     return found._replace(dependencies=kept, solution=None, rulings=rulings, height=height)
 
