@@ -307,9 +307,9 @@ def test_hints_settle_what_the_content_cannot(save):
 
 
 def test_limits(save):
-    with pytest.raises(InputError, match="limit of 5,000 columns"):
+    with pytest.raises(InputError, match="limit of 100,000 columns"):
         load(save(",".join("1" * 1_000_000)))
-    with pytest.raises(InputError, match="limit of 5,000 columns"):
+    with pytest.raises(InputError, match="limit of 100,000 columns"):
         load(save(" ".join("1" * 1_000_000)))
     problem = load(save(f"a;y\n{'7' * 150_000};1{'0' * 150_000}\n"))
     assert midpoints(problem.Y) == [[10**150_000]]

@@ -343,7 +343,7 @@ def test_stacking_keeps_each_radius():
         ([1, 2], "must have two dimensions"),
         (np.zeros((2, 2, 2)), "3 dimensions"),
         ({1, 2}, "no order"),
-        (np.zeros((1, MAX_COLUMNS + 1)), "limit of 5,000 columns"),
+        (np.zeros((1, MAX_COLUMNS + 1)), "limit of 100,000 columns"),
         (np.broadcast_to(1.0, (MAX_ROWS + 1, 1)), "limit of .* rows"),
         (scipy.sparse.coo_array((10**6, 5000)), "limit of .* entries"),
         ([[1, 1 << 10**7]], "column 1: .* limit of .* digits"),

@@ -94,7 +94,7 @@ def test_dependent_columns_are_named(p, n, denominator):
     y = X @ np.array(instance.coef, float)
     fit = solve(X, y, denominator=denominator)
     assert (fit.status, fit.dependencies) == ("ambiguous", ((1, -2, 0, -1, *[0] * (p - 4)),))
-    assert "x0 - 2*x1 - x3 = 0" in fit.message
+    assert "x3 = x0 - 2*x1" in fit.message
     first, second = (np.array(candidate, float) for candidate in fit.candidates)
     assert np.allclose(X @ first, y) and np.allclose(X @ second, y)
     assert abs(first @ fit.dependencies[0]) <= 3

@@ -15,15 +15,15 @@ from exactfit.routes import (
     elimination,
     exact,
     families,
-    message_passing,
     peeling,
     rounding,
     second_looks,
 )
 from exactfit.routes.few_values import FewValues
 from exactfit.routes.inquiry import Inquiry, Proposer
+from exactfit.routes.levels.stages import Messages
 from exactfit.routes.reduction.stages import Reduction, largest_rank
-from exactfit.routes.sparse import linear_program, pursuit
+from exactfit.routes.sparse.stages import LEAST_COLUMNS, Sparse
 from exactfit.runtime.effort import Effort, NoRoom, OutOfTime
 
 _SMALL, _SHORT = 12, 1000  # up to so many unknowns and rows, a lattice is as quick as a QR
@@ -31,9 +31,6 @@ _PROVABLE = 160  # up to so many unknowns, bounds are worth the full lattice, wh
 # Nominal seconds, fitted to timings on doubles of up to 3,000 columns and two million rows.
 _FLOP_WORK, _ROW_WORK, _ENTRY_WORK = 1e-10, 8e-7, 3e-8
 _THOROUGH = frozenset(["small steps", "averaging", "witnesses", "deepening", "inconsistency"])
-_FEW_VALUES = frozenset(
-    ["pursuit", "quick messages", "linear program", "careful messages", "sparse search"]
-)
 _USUAL_BITS = 5  # of a numerator, for the cost of the dense routes
 # Those go first if they take less than the first, in nominal seconds, and last if more than the
 # second. Between, a route for few values goes first if it costs this share of them.
@@ -53,16 +50,12 @@ class Route(NamedTuple):
     takes_many: bool = False  # targets at once
     is_second_look: bool = False  # a verdict can do without it
     is_rigid: bool = False  # it has long steps that cannot be interrupted, so its cost must fit
-    may_stop: bool = False  # it goes on proposing for as long as it is asked
+    is_for_few_values: bool = False  # it proposes for as long as the problem `_needs_a_short_cut`
 
 
 def routes(inquiry: Inquiry) -> list[Route]:
-    """The table. The stages of one `Reduction` work on the same basis.
-
-    The routes for few values stand in it twice, and are taken once: first, if that is worth it.
-    """
-    lattice, few = Reduction(), FewValues(inquiry, _glance)
-    *quick, deep = _few_value_routes(few)
+    """The table. The stages of one `Reduction` work on the same basis."""
+    lattice, (before, after, late) = Reduction(), _few_value_routes(inquiry)
 
     def after_lattice(condition: Callable[[Inquiry], object]) -> Callable[[Inquiry], object]:
         return lambda inquiry: lattice.has_begun and condition(inquiry)
@@ -73,17 +66,16 @@ def routes(inquiry: Inquiry) -> list[Route]:
         rigid("rounding", rounding.propose, _suits_rounding, _rounding_cost, takes_many=True),
         Route("exact algebra", exact.solve_square, _is_exact_and_tall, _qr_cost),
         rigid("peeling", peeling.propose, _suits_early_peeling, _peeling_cost),
-        *(_if_first(route, few) for route in (*quick, deep)),
+        *before,
         Route("elimination", elimination.propose, _suits_elimination, _qr_cost),
         Route("lattice", lattice.feed, _wants_lattice, _lattice_cost, takes_many=True),
         rigid("late peeling", peeling.propose, _suits_late_peeling, _peeling_cost),
-        *quick,
+        *after,
         look("other frames", lattice.reframe, after_lattice(_is_open), _lattice_cost),
         look("small steps", lattice.feed_finely, after_lattice(_may_hide_noise), _lattice_cost),
         look("averaging", second_looks.average_rows, _may_average, _qr_cost),
         Route("witnesses", lattice.find_witnesses, after_lattice(_is_open), _qr_cost),
-        deep,
-        Route("twins", few.find_twins, few.is_unchecked, _free),
+        *late,
         look("bad rows", _find_bad_rows, _may_have_bad_rows, _qr_cost),
         look("deepening", lattice.deepen, after_lattice(_is_open), _lattice_cost),
         Route("proofs", lattice.prove, after_lattice(bool), _lattice_cost, takes_many=True),
@@ -92,94 +84,47 @@ def routes(inquiry: Inquiry) -> list[Route]:
     ]
 
 
-def _few_value_routes(few: FewValues) -> list[Route]:
-    def route(
-        name: str,
-        propose: Proposer,
-        applies: Callable[[Inquiry], object],
-        cost: Callable[[Inquiry], float],
-    ) -> Route:
-        return Route(
-            name,
-            propose,
-            lambda inquiry: _suits_few_values(inquiry) and applies(inquiry),
-            cost,
-            is_second_look=True,
-            is_rigid=name != "sparse search",
-            may_stop=True,
-        )
+def _few_value_routes(inquiry: Inquiry) -> tuple[list[Route], list[Route], list[Route]]:
+    """Those for sparse answers and for images: before the lattice, after it, and late.
 
-    def is_wide(inquiry: Inquiry) -> bool:
-        return 1 < inquiry.equations.rows < inquiry.equations.unknowns and bool(
-            inquiry.problem.targets
-        )
-
-    def search_work(inquiry: Inquiry) -> float:
-        return few.search_work(inquiry, _dense_cost(inquiry))
-
-    return [
-        route(
-            "quick messages",
-            few.pass_quickly,
-            lambda i: i.problem.prior.bounds.low and few.levels,
-            lambda _: message_passing.quick_work(few.table.X),
+    Each is taken once. It goes first if the lattice is slow, and it is quick beside that or the
+    only hope.
+    """
+    if inquiry.equations.unknowns < LEAST_COLUMNS or inquiry.is_part:
+        return [], [], []
+    few, dense = FewValues(inquiry, _glance), _dense_cost(inquiry)
+    sparse, messages = Sparse(few, dense), Messages(few)
+    look = partial(Route, is_second_look=True, is_rigid=True, is_for_few_values=True)
+    quick = look("quick messages", messages.pass_quickly, messages.has_levels, messages.quick_work)
+    after = [
+        quick._replace(applies=messages.has_declared_levels),
+        look("pursuit", sparse.pursue, sparse.suits_pursuit, sparse.pursuit_work),
+        quick,
+        look("linear program", sparse.minimize, sparse.suits_program, sparse.program_work),
+        look(
+            "careful messages", messages.pass_carefully, messages.has_levels, messages.careful_work
         ),
-        route(
-            "pursuit",
-            few.pursue,
-            lambda i: i.problem.targets and few.may_be_sparse and few.most_terms,
-            lambda _: pursuit.work(few.table.X, min(few.most_terms, 64)),
-        ),
-        route(
-            "quick messages",
-            few.pass_quickly,
-            lambda _: few.levels,
-            lambda _: message_passing.quick_work(few.table.X),
-        ),
-        route(
-            "linear program",
-            few.minimize,
-            lambda i: is_wide(i) and i.equations.unknowns >= 6,
-            lambda _: linear_program.work(few.table.X),
-        ),
-        route(
-            "careful messages",
-            few.pass_carefully,
-            lambda _: few.levels,
-            lambda _: message_passing.careful_work(few.table.X),
-        ),
-        route(
-            "hand-over",
-            few.hand_over,
-            lambda _: few.unsure,
-            lambda _: bits_needed.lattice_work(len(few.unsure), 0),
-        ),
-        route(
-            "sparse search",
-            lambda i: few.search(search_work(i)),
-            lambda i: few.may_be_sparse and i.depth != 0,
-            lambda i: min(search_work(i), 1e9),
-        ),
+        look("hand-over", messages.hand_over, messages.has_stalled, messages.hand_over_work),
     ]
+    deep = look(
+        "sparse search", sparse.search, sparse.suits_search, sparse.search_work, is_rigid=False
+    )
 
-
-def _suits_few_values(inquiry: Inquiry) -> bool:
-    """Least squares leaves a tall table open for lack of rows only if it is ill-conditioned."""
-    return _is_open(inquiry) and inquiry.found.partial_fit is None
-
-
-def _if_first(route: Route, few: FewValues) -> Route:
-    """Before the lattice, where that is slow and this is quick beside it or the only hope."""
-
-    def applies(inquiry: Inquiry) -> object:
-        dense = _dense_cost(inquiry)
-        if dense < _QUICK or (inquiry.problem.needs_dependencies and dense < math.inf):
-            return False
-        return route.applies(inquiry) and (
-            dense > _SLOW or route.cost(inquiry) < _SMALL_SHARE * dense or few.lacks_dense_bits
+    def if_worth_it(route: Route) -> Route:
+        return route._replace(
+            applies=lambda inquiry: (
+                route.applies(inquiry)
+                and (
+                    dense > _SLOW
+                    or route.cost(inquiry) < _SMALL_SHARE * dense
+                    or few.lacks_dense_bits
+                )
+            )
         )
 
-    return route._replace(applies=applies)
+    waits = dense < _QUICK or (inquiry.problem.needs_dependencies and dense < math.inf)
+    before = [] if waits else [*map(if_worth_it, [*after, deep])]
+    return before, after, [deep, Route("twins", few.find_twins, few.is_unchecked, _free)]
 
 
 def _dense_cost(inquiry: Inquiry) -> float:
@@ -200,6 +145,11 @@ def _is_empty(inquiry: Inquiry) -> bool:
 def _is_open(inquiry: Inquiry) -> bool:
     found = inquiry.found
     return not (found.is_explained or (found.solution and not inquiry.problem.targets))
+
+
+def _needs_a_short_cut(inquiry: Inquiry) -> bool:
+    """Where least squares determines every coefficient, sparsity has nothing to add."""
+    return _is_open(inquiry) and inquiry.found.partial_fit is None
 
 
 def _is_tall(inquiry: Inquiry) -> bool:
@@ -313,13 +263,15 @@ def _follow(inquiry: Inquiry, skipped: Collection[str] = ()) -> tuple[Findings, 
         for found in route.propose(inquiry):
             k = found.target
             findings[k] = findings[k].including(found, problems[k])
-            if route.may_stop and not _is_open(inquiry._replace(findings=tuple(findings))):
+            if route.is_for_few_values and not _is_open(inquiry._replace(findings=(*findings,))):
                 return
 
     taken = {*skipped}
     for route in (route for route in routes(inquiry) if route.name not in taken):
         is_refuted = not inquiry.found.witnesses and route.propose is _find_bad_rows
         if len(problems) == 1 and inquiry.found.proof and not is_refuted:
+            continue
+        if route.is_for_few_values and not _needs_a_short_cut(inquiry):
             continue
         if (len(problems) > 1 and not route.takes_many) or not route.applies(inquiry):
             continue
@@ -358,8 +310,8 @@ def attempt(problem: Problem, effort: Effort, depth: float | None = None) -> Fin
 
 
 def _glance(problem: Problem, effort: Effort) -> Findings:
-    """`attempt` for a part of the rows, where only a plain answer matters."""
-    return _investigate(Inquiry((problem,), (Findings(),), effort, 0), _THOROUGH | _FEW_VALUES)
+    """`attempt` for a part of the rows or columns, where only a plain answer matters."""
+    return _investigate(Inquiry((problem,), (Findings(),), effort, 0, is_part=True), _THOROUGH)
 
 
 def investigate_together(problem: Problem, effort: Effort) -> list[tuple[Problem, Findings]]:

@@ -7,7 +7,6 @@ and copes with any design. Both learn the share of each level as they go.
 
 import math
 from collections.abc import Iterator
-from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -15,34 +14,18 @@ from scipy.linalg import blas, lapack
 
 from exactfit.model.design import TERM_WORK, Design, gram, gram_work, is_dense, pass_work
 from exactfit.model.float_table import FloatTable
-from exactfit.model.problem import Problem
-from exactfit.model.vector import Vector
 from exactfit.numbers.matrix import Floats
+from exactfit.routes.levels.levels import LEAST_SHARE, Levels
 from exactfit.runtime.compiling import Counts, Line, kernel
 from exactfit.runtime.effort import Effort
 
-_MOST_LEVELS, _MOST_GUESSED, _GUESSED_SIGMAS = 256, 24, 3.0
 # Tuned on benchmarks/images.py: the weight of a new message, in the quick form and the careful one;
 # the rounds in which the doubt must fall by a hundredth; and the most rounds.
 _QUICK_STEP, _CAREFUL_STEP, _PATIENCE, _MOST_ROUNDS = 0.9, 0.5, 25, 400
 _USUAL_ROUNDS = 40
 _SURE = 0.02  # the wrong unknowns to expect, below which the beliefs are worth a test
-_LEAST_SHARE = 0.01  # of one unknown, that every level keeps
 _INDEPENDENT, _RIDGE = 1e-5, 1e-10  # of a row's square: the least new in float32; in float64
 _ROUND_WORK, _BELIEF_WORK = 4e-5, 8e-9  # nominal seconds: of Python; for an unknown and a level
-
-
-class Levels(NamedTuple):
-    """The values, ascending; the first guess of their shares; and which each unknown may take."""
-
-    values: list[Fraction]
-    shares: Floats
-    first: Counts
-    stop: Counts
-
-    def vector(self, choices: Counts) -> Vector:
-        numerators, q = Vector.from_fractions(self.values)
-        return Vector.of([*map(numerators.__getitem__, choices.tolist())], q)
 
 
 class Beliefs(NamedTuple):
@@ -55,36 +38,6 @@ class Beliefs(NamedTuple):
     @property
     def are_sure(self) -> bool:
         return bool(self.risks.sum() < _SURE)
-
-
-def levels_of(problem: Problem, table: FloatTable) -> Levels | None:
-    """Those that the prior allows; or with no box, the grid around the size that y suggests."""
-    prior, p = problem.prior, problem.equations.unknowns
-    (low, high), q = prior.bounds.floats(p), prior.denominator or 1
-    values, mean, spread = list(prior.levels), 0.0, math.inf
-    if table.scales.any():
-        return None
-    if not values:
-        least, most = low.min(), high.max()
-        if not (most - least) * q < _MOST_GUESSED:
-            sums = table.X @ np.ones(p)
-            mean = float(sums @ table.y / (sums @ sums or 1))
-            spread = float(np.linalg.norm(table.y - mean * sums) / np.linalg.norm(table.lengths))
-            # Unless the rows have a mean of their own, they say little of that of the unknowns.
-            reach = _GUESSED_SIGMAS * spread + 0.5 / q
-            if not (most - least) * q < _MOST_LEVELS:
-                least, most = max(least, mean - reach), min(most, mean + reach)
-                if not (most - least) * q < _MOST_GUESSED:
-                    return None
-        values = [Fraction(k, q) for k in range(math.ceil(least * q), math.floor(most * q) + 1)]
-        if prior.bounds.is_closed and not prior.denominator:
-            values = sorted({*values, *(side[0] or Fraction(0) for side in prior.bounds)})
-    floats = np.array(values, float)
-    first, stop = np.searchsorted(floats, low), np.searchsorted(floats, high, "right")
-    if not 1 < len(values) <= _MOST_LEVELS or (first >= stop).any():
-        return None
-    shares = np.exp(-(((floats - mean) / (spread + 0.1 / q)) ** 2) / 2) + _LEAST_SHARE / p
-    return Levels(values, shares / shares.sum(), first, stop)
 
 
 def quick_work(X: Design) -> float:
@@ -182,7 +135,7 @@ class _Run:
         means, variances, choices, risks, counts = _believe(
             centres, spreads, self._values, np.log(self._shares), levels.first, levels.stop
         )
-        self._shares = (counts + _LEAST_SHARE) / (counts + _LEAST_SHARE).sum()
+        self._shares = (counts + LEAST_SHARE) / (counts + LEAST_SHARE).sum()
         doubts = np.sqrt(risks / (risks.max() or 1))
         self.beliefs = Beliefs(
             choices, risks, doubts + (self.beliefs.doubts if self.beliefs else 0)

@@ -1,0 +1,1 @@
+"""Routes for many unknowns with few levels, such as the pixels of an image."""

@@ -1,0 +1,77 @@
+"""The routes for few levels: when each applies, what it costs, and what it proposes."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from exactfit.evidence.findings import Findings
+from exactfit.model import bits_needed
+from exactfit.routes.few_values import FewValues
+from exactfit.routes.inquiry import Inquiry
+from exactfit.routes.levels import message_passing
+from exactfit.routes.levels.levels import Levels, levels_of
+from exactfit.routes.levels.message_passing import Beliefs
+
+_LEAST_UNKNOWNS = 48  # messages rest on averages over many
+_LEAST_ROW_SHARE = 0.12  # of the unknowns; with fewer rows, only a sparse answer has a chance
+_RISK, _MOST_FREE = 1.5, 160  # wrong unknowns to expect among those fixed; left beyond the rows
+
+
+class Messages:
+    def __init__(self, few: FewValues) -> None:
+        self._few = few
+        self._beliefs: Beliefs | None = None
+        self._unsure: list[int] = []
+
+    @cached_property
+    def _levels(self) -> Levels | None:
+        few, p = self._few, self._few.unknowns
+        is_long = p >= _LEAST_UNKNOWNS and _LEAST_ROW_SHARE * p <= few.rows < p
+        return levels_of(few.problem, few.table) if is_long and few.problem.targets else None
+
+    def has_levels(self, _: Inquiry) -> bool:
+        return self._levels is not None
+
+    def has_declared_levels(self, inquiry: Inquiry) -> bool:
+        return inquiry.problem.prior.bounds.is_closed and self._levels is not None
+
+    def quick_work(self, _: Inquiry) -> float:
+        return message_passing.quick_work(self._few.table.X)
+
+    def careful_work(self, _: Inquiry) -> float:
+        return message_passing.careful_work(self._few.table.X)
+
+    def pass_quickly(self, _: Inquiry) -> Iterator[Findings]:
+        assert self._levels is not None
+        return self._take(message_passing.quickly(self._few.table, self._levels, self._few.effort))
+
+    def pass_carefully(self, _: Inquiry) -> Iterator[Findings]:
+        assert self._levels is not None
+        return self._take(
+            message_passing.carefully(self._few.table, self._levels, self._few.effort)
+        )
+
+    def _take(self, beliefs: Beliefs | None) -> Iterator[Findings]:
+        few = self._few
+        if beliefs is None or self._levels is None or not np.isfinite(beliefs.risks).all():
+            return
+        self._beliefs, few.doubts, self._unsure = beliefs, beliefs.doubts, []
+        order = np.argsort(beliefs.risks)
+        fixed = int(np.searchsorted(np.cumsum(beliefs.risks[order]), _RISK))
+        if fixed == few.unknowns:
+            yield from few.propose([self._levels.vector(beliefs.choices)])
+        unsure = max(few.unknowns - fixed, few.rows // 2)
+        if not beliefs.are_sure and unsure <= few.rows + _MOST_FREE:
+            self._unsure = sorted(order[-unsure:].tolist())
+
+    def has_stalled(self, _: Inquiry) -> bool:
+        """Whether few enough unknowns are left for a lattice, once the surest are fixed."""
+        return bool(self._unsure)
+
+    def hand_over_work(self, _: Inquiry) -> float:
+        return bits_needed.lattice_work(min(len(self._unsure), _MOST_FREE), 0)
+
+    def hand_over(self, _: Inquiry) -> Iterator[Findings]:
+        assert self._levels is not None and self._beliefs is not None
+        return self._few.complete(self._unsure, self._levels.vector(self._beliefs.choices))
