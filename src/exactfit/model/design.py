@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy.linalg import blas
 
-from exactfit.numbers.matrix import Floats, Index
+from exactfit.numbers.matrix import Floats
 from exactfit.runtime.compiling import Grid, Line, ReadOnlyGrid, kernel
 from exactfit.runtime.effort import Effort
 
@@ -33,8 +33,8 @@ def gram_work(X: Design) -> float:
     return float(products + TERM_WORK * n**3 / 3 + 4 * (pass_work(X) + _PASS_WORK * n * n))
 
 
-def columns_of(X: Design, columns: Index) -> Floats:
-    return X[:, columns] if is_dense(X) else X[:, columns].toarray()
+def columns_of(X: Design, columns: list[int]) -> Floats:
+    return X.take(columns, axis=1) if is_dense(X) else X[:, columns].toarray()
 
 
 @kernel

@@ -56,8 +56,9 @@ class FloatTable:
         return self.moments[0]
 
     def unit_columns(self, columns: list[int]) -> Floats:
-        lengths = self.lengths[columns]
-        return columns_of(self.X, columns) / np.where(lengths > 0, lengths, 1)
+        part, lengths = columns_of(self.X, columns), self.lengths[columns]
+        part /= np.where(lengths > 0, lengths, 1)
+        return part
 
 
 def available_bits(equations: Equations) -> float:

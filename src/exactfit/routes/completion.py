@@ -8,6 +8,7 @@ import numpy as np
 
 from exactfit.evidence.findings import Findings
 from exactfit.model.float_equations import equations_for
+from exactfit.model.prior import simplest_first
 from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
 from exactfit.numbers.matrix import FloatMatrix
@@ -39,8 +40,8 @@ class Part:
 
     def proposals(self, found: Findings) -> list[Vector]:
         """The vectors that the findings on the part stand behind."""
-        proved = found.witnesses if found.proof and len(found.witnesses) == 1 else ()
-        vectors = found.answer, found.solution, *proved, found.near
+        listed = simplest_first(found.witnesses)[:1] if found.proof or found.dependencies else ()
+        vectors = found.answer, *listed, found.solution, found.near
         return [*map(self.lifted, dict.fromkeys(filter(None, vectors)))]
 
 

@@ -1,6 +1,6 @@
 """What the routes for answers of few values share: those for sparse answers, and for images."""
 
-import math
+import itertools
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from exactfit.model import bits_needed
 from exactfit.model.float_table import FloatTable, available_bits
 from exactfit.model.grids import is_sparse
 from exactfit.model.problem import Problem
+from exactfit.model.row_space import RowSpace
 from exactfit.model.vector import Vector
 from exactfit.numbers.matrix import Floats
 from exactfit.routes import twins
@@ -21,8 +22,9 @@ from exactfit.routes.inquiry import Inquiry, proposal
 from exactfit.routes.sparse import subsets
 from exactfit.runtime.effort import Effort
 
-_DOUBTFUL_SHARE = 0.8  # of the rows: so many columns are independent, unless they have a reason
 _LEAST_DIGITS = 6  # that a noisy relation matches
+# Columns of zeros leave a sparse answer open only if so many of its terms are expected among them.
+_HIDDEN, _LISTED = 0.01, 8
 _BOX_SHARE = 0.9  # of the bits that name a point of the box, with which a lattice may still find it
 
 
@@ -38,10 +40,15 @@ class FewValues:
         self.rows, self.unknowns = inquiry.equations.rows, inquiry.equations.unknowns
         self.doubts: Floats | None = None
         self._proposed: set[Vector] = set()
+        self._related: list[int] = []  # the columns that the last part showed to be dependent
 
     @cached_property
     def table(self) -> FloatTable:
         return FloatTable.of(self.problem)
+
+    @cached_property
+    def space(self) -> RowSpace:
+        return RowSpace(self.table, self.effort)
 
     @cached_property
     def box(self) -> tuple[Floats, Floats]:
@@ -63,7 +70,9 @@ class FewValues:
     def complete(self, free: list[int], held: Vector | None = None) -> Iterator[Findings]:
         """Solve for these unknowns, with the others `held` or at zero."""
         part = Part(self.problem, free, held)
-        return self.propose(part.proposals(self._attempt(part.problem, self.effort)))
+        found = self._attempt(part.problem, self.effort)
+        self._related = sorted({free[j] for each in found.dependencies for j in each.support})
+        return self.propose(part.proposals(found))
 
     def propose(self, vectors: Iterable[Vector]) -> Iterator[Findings]:
         problem = self.problem
@@ -86,15 +95,20 @@ class FewValues:
         assert answer is not None
         support, spare = answer.support, self.rows - answer.terms
         groups: Iterable[list[int]] = []
+        empty = np.flatnonzero(self.table.lengths == 0).tolist()
+        if len(empty) * answer.terms > _HIDDEN * self.unknowns and not problem.needs_dependencies:
+            relations = [Vector((1,), 0).placed([j], self.unknowns) for j in empty[:_LISTED]]
+            yield twins.confirm(problem, answer, relations, self._attempt, effort)
         if self.doubts is not None and not (is_sparse(answer.terms, self.unknowns) and spare > 0):
-            doubtful = np.argsort(-self.doubts)[: math.ceil(_DOUBTFUL_SHARE * self.rows)]
-            groups = [twins.among(self.table.X, np.sort(doubtful).tolist())]
+            self.effort = effort
+            looseness = twins.looseness(self.space, answer)
+            groups = [twins.among(self.table, [looseness, self.doubts])]
         elif support and spare >= twins.LEAST_SPARE_ROWS:
             groups = [twins.beside_support(self.table, support)]
         elif support:
             size = subsets.size_for(self.bits, twins.LOG2_LENGTH, self.unknowns)
             groups = twins.in_groups(support, self.unknowns, size)
-        for group in filter(None, groups):
+        for group in filter(None, itertools.chain([self._related], groups)):
             relations = twins.dependencies(problem, group, self._attempt, effort)
             if self.doubts is None:
                 relations = [each for each in relations if set(each.support).intersection(support)]

@@ -1,7 +1,7 @@
 """The routes in the order in which they are tried, each with its condition and its cost."""
 
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -55,7 +55,7 @@ class Route(NamedTuple):
 
 def routes(inquiry: Inquiry) -> list[Route]:
     """The table. The stages of one `Reduction` work on the same basis."""
-    lattice, (before, after, late) = Reduction(), _few_value_routes(inquiry)
+    lattice, few = Reduction(), _few_value_routes(inquiry)
 
     def after_lattice(condition: Callable[[Inquiry], object]) -> Callable[[Inquiry], object]:
         return lambda inquiry: lattice.has_begun and condition(inquiry)
@@ -66,16 +66,17 @@ def routes(inquiry: Inquiry) -> list[Route]:
         rigid("rounding", rounding.propose, _suits_rounding, _rounding_cost, takes_many=True),
         Route("exact algebra", exact.solve_square, _is_exact_and_tall, _qr_cost),
         rigid("peeling", peeling.propose, _suits_early_peeling, _peeling_cost),
-        *before,
+        *few.first,
         Route("elimination", elimination.propose, _suits_elimination, _qr_cost),
+        *few.before_lattice,
         Route("lattice", lattice.feed, _wants_lattice, _lattice_cost, takes_many=True),
         rigid("late peeling", peeling.propose, _suits_late_peeling, _peeling_cost),
-        *after,
+        *few.after_lattice,
         look("other frames", lattice.reframe, after_lattice(_is_open), _lattice_cost),
         look("small steps", lattice.feed_finely, after_lattice(_may_hide_noise), _lattice_cost),
         look("averaging", second_looks.average_rows, _may_average, _qr_cost),
         Route("witnesses", lattice.find_witnesses, after_lattice(_is_open), _qr_cost),
-        *late,
+        *few.last,
         look("bad rows", _find_bad_rows, _may_have_bad_rows, _qr_cost),
         look("deepening", lattice.deepen, after_lattice(_is_open), _lattice_cost),
         Route("proofs", lattice.prove, after_lattice(bool), _lattice_cost, takes_many=True),
@@ -84,20 +85,24 @@ def routes(inquiry: Inquiry) -> list[Route]:
     ]
 
 
-def _few_value_routes(inquiry: Inquiry) -> tuple[list[Route], list[Route], list[Route]]:
-    """Those for sparse answers and for images: before the lattice, after it, and late.
+class _Places(NamedTuple):
+    """Where the routes for few values stand. Each is taken once, at the first place that suits."""
 
-    Each is taken once. It goes first if the lattice is slow, and it is quick beside that or the
-    only hope.
-    """
+    first: Sequence[Route] = ()
+    before_lattice: Sequence[Route] = ()
+    after_lattice: Sequence[Route] = ()
+    last: Sequence[Route] = ()
+
+
+def _few_value_routes(inquiry: Inquiry) -> _Places:
+    """One goes ahead of a slow dense route if it is quick beside that, or the only hope."""
     if inquiry.equations.unknowns < LEAST_COLUMNS or inquiry.is_part:
-        return [], [], []
-    few, dense = FewValues(inquiry, _glance), _dense_cost(inquiry)
+        return _Places()
+    few, dense = FewValues(inquiry, _glance), _dense_cost(inquiry, _least_rank(inquiry))
     sparse, messages = Sparse(few, dense), Messages(few)
     look = partial(Route, is_second_look=True, is_rigid=True, is_for_few_values=True)
     quick = look("quick messages", messages.pass_quickly, messages.has_levels, messages.quick_work)
-    after = [
-        quick._replace(applies=messages.has_declared_levels),
+    direct = [
         look("pursuit", sparse.pursue, sparse.suits_pursuit, sparse.pursuit_work),
         quick,
         look("linear program", sparse.minimize, sparse.suits_program, sparse.program_work),
@@ -110,32 +115,31 @@ def _few_value_routes(inquiry: Inquiry) -> tuple[list[Route], list[Route], list[
         "sparse search", sparse.search, sparse.suits_search, sparse.search_work, is_rigid=False
     )
 
-    def if_worth_it(route: Route) -> Route:
-        return route._replace(
-            applies=lambda inquiry: (
-                route.applies(inquiry)
-                and (
-                    dense > _SLOW
-                    or route.cost(inquiry) < _SMALL_SHARE * dense
-                    or few.lacks_dense_bits
-                )
-            )
-        )
+    def ahead_of(cost: float) -> list[Route]:
+        def is_worth_it(route: Route, inquiry: Inquiry) -> object:
+            is_quick = route.applies(inquiry) and route.cost(inquiry) < _SMALL_SHARE * cost
+            return is_quick or (route.applies(inquiry) and (cost > _SLOW or few.lacks_dense_bits))
 
-    waits = dense < _QUICK or (inquiry.problem.needs_dependencies and dense < math.inf)
-    before = [] if waits else [*map(if_worth_it, [*after, deep])]
-    return before, after, [deep, Route("twins", few.find_twins, few.is_unchecked, _free)]
+        if cost < _QUICK or (inquiry.problem.needs_dependencies and cost < math.inf):
+            return []
+        gated = (route._replace(applies=partial(is_worth_it, route)) for route in (*direct, deep))
+        return [quick._replace(applies=messages.has_few_declared_levels), *gated]
+
+    twins = Route("twins", few.find_twins, few.is_unchecked, _free)
+    whole = _dense_cost(inquiry, inquiry.equations.unknowns)
+    return _Places(ahead_of(dense), ahead_of(whole), direct, [deep, twins])
 
 
-def _dense_cost(inquiry: Inquiry) -> float:
-    """That of the lattice on the unknowns that elimination would leave."""
-    equations = inquiry.equations
-    rank = p = equations.unknowns
-    if _suits_elimination(inquiry):
-        rank = min(p, p - equations.rows + 2 * _SMALL)
-    if rank > largest_rank(equations):
+def _dense_cost(inquiry: Inquiry, rank: int) -> float:
+    if rank > largest_rank(inquiry.equations):
         return math.inf
     return bits_needed.lattice_work(rank, _USUAL_BITS) + _qr_cost(inquiry)
+
+
+def _least_rank(inquiry: Inquiry) -> int:
+    """About the unknowns that elimination would leave."""
+    p = inquiry.equations.unknowns
+    return min(p, p - inquiry.equations.rows + 2 * _SMALL) if _suits_elimination(inquiry) else p
 
 
 def _is_empty(inquiry: Inquiry) -> bool:

@@ -4,6 +4,7 @@ Floats pick out the few columns that may be related, and a lattice on those deci
 """
 
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -12,12 +13,14 @@ from scipy.linalg import blas, lapack
 
 from exactfit.evidence.findings import Findings
 from exactfit.evidence.judge import judge
-from exactfit.model.design import Design, columns_of, products
+from exactfit.model.design import products
 from exactfit.model.float_equations import equations_for
 from exactfit.model.float_table import FloatTable
 from exactfit.model.prior import Prior
 from exactfit.model.problem import Problem
+from exactfit.model.row_space import RowSpace
 from exactfit.model.vector import Vector
+from exactfit.numbers.matrix import Floats
 from exactfit.routes.completion import Attempt, Part
 from exactfit.runtime.effort import Effort
 
@@ -32,6 +35,10 @@ _PARALLEL, _NOISE_MARGIN = (
 )  # of a column's length at least; and times the residual's share
 _NEGLIGIBLE = 1e-6  # of the largest coefficient in a rule
 _DEPENDENT = 1e-11  # of a column's square
+_DOUBTFUL_SHARE = 0.7  # of the rows: so many columns are independent, unless they have a reason
+# Rounds; and the deviations by which a move is shortened, at an extreme level and between them.
+# Tuned on planted dependencies of 2 to 32 columns.
+_ROUNDS, _ONE_SIDED, _TWO_SIDED = 24, 0.25, 0.7
 _MOST_GROUPS = 14  # whose pairs are all tried
 
 
@@ -67,14 +74,34 @@ def beside_support(table: FloatTable, support: list[int]) -> list[int]:
     return sorted(set(related))
 
 
-def among(X: Design, doubtful: list[int]) -> list[int]:
-    """Those of these columns that take part in short dependencies among themselves."""
-    columns = columns_of(X, doubtful)
+def looseness(space: RowSpace, answer: Vector) -> Floats:
+    """How far each unknown can move without changing y, if those at the extremes move inwards.
+
+    This is message passing for a sparse vector that X sends to zero. It wears down every move but
+    those that lead to another solution.
+    """
+    values, share = np.array(answer.numerators, float), space.rank / len(answer.numerators)
+    inwards = 1.0 * (values == values.min()) - (values == values.max())
+    move = np.where(inwards, inwards, np.random.default_rng(0).choice([-0.5, 0.5], len(values)))
+    total, bars = np.zeros(len(values)), np.where(inwards, _ONE_SIDED, _TWO_SIDED)
+    for _ in range(_ROUNDS):
+        change = space.correction(move, 0.0)
+        spread = math.sqrt(change @ change / space.rank * (1 / share - 1)) + 1e-300
+        centres = move + change / share
+        sizes = np.maximum(np.where(inwards, centres * inwards, np.abs(centres)) - bars * spread, 0)
+        slope = min(np.count_nonzero(sizes) / len(sizes), 0.9)
+        move = (np.copysign(sizes, centres) - slope * centres) / (1 - slope)
+        total += sizes / spread
+    return total
+
+
+def among(table: FloatTable, doubts: list[Floats]) -> list[int]:
+    """The columns in short dependencies, among those that any of the measures doubts most."""
+    ranks = np.min([np.argsort(np.argsort(-each)) for each in doubts], axis=0)
+    order = [j for j in np.argsort(ranks).tolist() if table.lengths[j] > 0]
+    doubtful = sorted(order[: math.ceil(_DOUBTFUL_SHARE * len(table.y))])
+    columns = table.unit_columns(doubtful)
     square = columns.T @ columns
-    lengths = np.sqrt(square.diagonal())
-    lengths[lengths == 0] = 1
-    square /= lengths
-    square /= lengths[:, None]
     upper, order, rank, _ = lapack.dpstrf(square.T, _DEPENDENT, overwrite_a=1)
     names, related = np.array(doubtful)[order - 1], set[int]()
     if rank == len(doubtful):

@@ -14,6 +14,7 @@ from scipy.linalg import blas, lapack
 
 from exactfit.model.design import TERM_WORK, Design, gram, gram_work, is_dense, pass_work
 from exactfit.model.float_table import FloatTable
+from exactfit.model.row_space import RowSpace
 from exactfit.numbers.matrix import Floats
 from exactfit.routes.levels.levels import LEAST_SHARE, Levels
 from exactfit.runtime.compiling import Counts, Line, kernel
@@ -24,7 +25,8 @@ from exactfit.runtime.effort import Effort
 _QUICK_STEP, _CAREFUL_STEP, _PATIENCE, _MOST_ROUNDS = 0.9, 0.5, 25, 400
 _USUAL_ROUNDS = 40
 _SURE = 0.02  # the wrong unknowns to expect, below which the beliefs are worth a test
-_INDEPENDENT, _RIDGE = 1e-5, 1e-10  # of a row's square: the least new in float32; in float64
+_STEEPEST = 0.9  # slope of the beliefs in their messages; at 1, they would tell nothing new
+_RIDGE = 1e-10  # of a row's square, for rows that are dependent
 _ROUND_WORK, _BELIEF_WORK = 4e-5, 8e-9  # nominal seconds: of Python; for an unknown and a level
 
 
@@ -49,34 +51,17 @@ def careful_work(X: Design) -> float:
     return _USUAL_ROUNDS * (_ROUND_WORK + gram_work(X) + (TERM_WORK * n + 2e-9) * n * p)
 
 
-def quickly(table: FloatTable, levels: Levels, effort: Effort) -> Beliefs | None:
-    X = table.X
-    if is_dense(X):  # half the traffic, and a level needs no more digits
-        X = np.multiply(X, 1 / table.lengths.max(), dtype=np.float32)
-    y = table.y / (table.lengths.max() if is_dense(X) else 1)
-    effort.reserve(TERM_WORK * len(y) ** 3 / 3)
-    square = gram(X, None, effort)
-    lengths = np.sqrt(square.diagonal()) + np.float32(1e-30)
-    square /= lengths
-    square /= lengths[:, None]
-    factor = lapack.get_lapack_funcs("pstrf", dtype=X.dtype)
-    lower, order, rank, _ = factor(square, _INDEPENDENT, lower=1, overwrite_a=1)
-    effort.spend(gram_work(X) / 2)
-    rows, share = order[:rank] - 1, rank / X.shape[1]
-    if not 0 < share < 1:
-        return None
-    lower = np.asfortranarray(lower[:rank, :rank])
-    solve, pulls = blas.get_blas_funcs("trsv", dtype=X.dtype), np.zeros(len(y), X.dtype)
-    run = _Run(levels, effort, 1.5 * pass_work(X))
-    means = np.full(X.shape[1], run.mean)
-    for _ in run:
-        missing = solve(lower, ((y - X @ means.astype(X.dtype)) / lengths)[rows], lower=1)
-        pulls[rows] = solve(lower, missing, lower=1, trans=1) / lengths[rows]
-        # The residual measures the error of the means, so no variance can drift from the truth.
-        spread = float(missing @ missing) / rank * (1 / share - 1) + 1e-30
-        centres = means + pulls @ X / share
-        mean, variances = run.believe(centres, np.full(len(means), spread))
-        slope = min(float(variances.mean()) / spread, 0.9)
+def quickly(space: RowSpace, y: Floats, levels: Levels, effort: Effort) -> Beliefs | None:
+    p = len(levels.first)
+    run, share = _Run(levels, effort, space.step_work), space.rank / p
+    means = np.full(p, run.mean)
+    for _ in run if 0 < share < 1 else ():
+        change = space.correction(means, y)
+        # The correction measures the error of the means, so no variance can drift from the truth.
+        spread = float(change @ change) / space.rank * (1 / share - 1) + 1e-30
+        centres = means + change / share
+        mean, variances = run.believe(centres, np.full(p, spread))
+        slope = min(float(variances.mean()) / spread, _STEEPEST)
         means += _QUICK_STEP * ((mean - slope * centres) / (1 - slope) - means)
     return run.beliefs
 

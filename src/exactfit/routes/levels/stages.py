@@ -15,6 +15,7 @@ from exactfit.routes.levels.message_passing import Beliefs
 
 _LEAST_UNKNOWNS = 48  # messages rest on averages over many
 _LEAST_ROW_SHARE = 0.12  # of the unknowns; with fewer rows, only a sparse answer has a chance
+_FEW_LEVELS = 16  # with more, the rows must be so many that elimination does as well
 _RISK, _MOST_FREE = 1.5, 160  # wrong unknowns to expect among those fixed; left beyond the rows
 
 
@@ -33,8 +34,9 @@ class Messages:
     def has_levels(self, _: Inquiry) -> bool:
         return self._levels is not None
 
-    def has_declared_levels(self, inquiry: Inquiry) -> bool:
-        return inquiry.problem.prior.bounds.is_closed and self._levels is not None
+    def has_few_declared_levels(self, inquiry: Inquiry) -> bool:
+        levels = self._levels if inquiry.problem.prior.bounds.is_closed else None
+        return levels is not None and len(levels.values) <= _FEW_LEVELS
 
     def quick_work(self, _: Inquiry) -> float:
         return message_passing.quick_work(self._few.table.X)
@@ -44,7 +46,8 @@ class Messages:
 
     def pass_quickly(self, _: Inquiry) -> Iterator[Findings]:
         assert self._levels is not None
-        return self._take(message_passing.quickly(self._few.table, self._levels, self._few.effort))
+        few = self._few
+        return self._take(message_passing.quickly(few.space, few.table.y, self._levels, few.effort))
 
     def pass_carefully(self, _: Inquiry) -> Iterator[Findings]:
         assert self._levels is not None
@@ -61,8 +64,9 @@ class Messages:
         fixed = int(np.searchsorted(np.cumsum(beliefs.risks[order]), _RISK))
         if fixed == few.unknowns:
             yield from few.propose([self._levels.vector(beliefs.choices)])
+            order = np.argsort(beliefs.doubts)  # should the vector miss
         unsure = max(few.unknowns - fixed, few.rows // 2)
-        if not beliefs.are_sure and unsure <= few.rows + _MOST_FREE:
+        if unsure <= few.rows + _MOST_FREE:
             self._unsure = sorted(order[-unsure:].tolist())
 
     def has_stalled(self, _: Inquiry) -> bool:

@@ -33,6 +33,7 @@ _LEAST_WORK, _MOST_WORK, _WORK_SHARE = 0.001, 1.0, 0.3
 _SMALL_SHARE, _LARGE_SHARE = 0.15, 0.85
 _WORK_A_SECOND = 2  # nominal seconds, on two threads
 _UNEVEN = 1.5  # a ratio of the columns' lengths at which it matters how they are weighed
+_CERTAIN = 200  # bits of score, with which a support is the right one whatever its coefficients
 _SHARP = -30  # log2 of the share of y that a support leaves, once nothing more is to be found
 
 
@@ -88,8 +89,8 @@ class Sparse:
             sides = np.array([origin, low, high]) * units
             nearest = np.abs(sides - b).argmin(axis=0)
             held = np.choose(nearest, sides)
-            self._few.doubts = np.abs(b - held) * table.lengths
-            order = np.argsort(-self._few.doubts)[: self._rows - 1].tolist()
+            self._few.doubts = np.abs(b - held) / units
+            order = np.argsort(-np.abs(b - held) * table.lengths).tolist()
             support = best_support(table, order, table.y - table.X @ held)
             yield from self._complete(support, self._corner(nearest) if held.any() else None)
 
@@ -151,6 +152,14 @@ class Sparse:
                 support = self._beam(width, meter)
                 effort.spend(meter.work)
                 yield from self._complete(support)
+                if (
+                    support.score > _CERTAIN
+                    and support.angle < _SHARP
+                    and len(problem.columns) == p
+                ):
+                    names = tuple(problem.columns[j] for j in sorted(support.columns))
+                    yield Findings(hint=Note("few_columns", columns=names))
+                    return
                 has_beam = width < math.comb(p + 1, min(self._most, _USUAL_TERMS))
                 turn, width = max(turn, meter.work), width * _GROWTH
             if has_subsets:
@@ -196,6 +205,3 @@ class Sparse:
             )
         else:
             yield from self._few.complete(columns, held)
-            if held is None and support.angle < _SHARP and len(problem.columns) == self._p:
-                names = tuple(problem.columns[j] for j in columns)
-                yield Findings(hint=Note("few_columns", columns=names))

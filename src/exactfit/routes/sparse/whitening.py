@@ -18,7 +18,8 @@ from exactfit.numbers.matrix import FloatMatrix, Floats, Integers, exact_ratios
 from exactfit.runtime.effort import Effort
 
 _MOST_ROUNDS, _EVEN = 12, 2.0  # it ends once a round changes no two columns' ratio by more
-_CLEAR_BITS = 10  # by which every direction that is raised stays above the noise
+_CLEAR_BITS = 16  # by which every direction that is raised stays above the noise
+_FAINT = 1e-6  # of the largest square: a direction that the noise has kept this low is left out
 _ROUND_BITS = 40  # that one QR in doubles can raise a direction by
 _DOUBLE_BITS, _MOST_BITS = 52, 400
 _ROUND_WORK = 1e-4  # nominal seconds of Python
@@ -61,6 +62,10 @@ def whiten(problem: Problem, effort: Effort) -> FloatTable:
         scales += growth
         if np.ptp(growth[:p]) < math.log2(_EVEN) or (turn and loss < math.log2(_EVEN)):
             break
+    squares, axes = np.linalg.eigh(floats[:, :p] @ floats[:, :p].T)
+    if not (is_seen := squares > _FAINT * squares[-1]).all():
+        floats = axes.T[is_seen] @ floats
+        scales += _normalize(floats)
     y = floats[:, p:].sum(axis=1)
     return FloatTable(floats[:, :p].copy(), y, np.zeros(len(y)), scales[:p] - scales[p:].sum())
 
