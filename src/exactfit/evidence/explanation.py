@@ -24,7 +24,8 @@ def explain(
         return [*_on_relations(found, record, count), *remedies]
     notes = [_headline(found, record, count), *found.remarks]
     if record.coef is None:
-        notes += [*_obstacles(problem, found, record), *filter(None, [found.hint])]
+        notes += _obstacles(problem, found, record)
+        notes += [found.hint] if found.hint and not count else []
     elif empty := _empty_columns(problem, found):
         notes.append(Note("empty_columns", columns=empty))
     if record.suspect_rows:
@@ -60,7 +61,7 @@ def _headline(found: Findings, record: Record, count: int) -> Note:
             return note("several" if found.witnesses else "several_noisy")
         case Status.UNIQUE | Status.NONE:
             return note(record.status.value)
-    if found.obstacle:
+    if found.obstacle and not (count and found.obstacle.kind == "too_many_unknowns"):
         return found.obstacle
     if count and found.dependencies and found.solution:
         return note("others_open")

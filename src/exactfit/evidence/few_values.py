@@ -11,6 +11,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from exactfit.evidence.residuals import GRANULE, as_floats
+from exactfit.evidence.rivals import MARGIN
 from exactfit.lattice.index import log2_index
 from exactfit.model.design import Design, gram, is_dense, moments
 from exactfit.model.equations import Equations
@@ -81,12 +82,16 @@ def log2_chance(problem: Problem, vector: Vector, sigma: Floats, enough: float) 
     bits = few_values_bits(vector.numerators, 1 if declared else vector.denominator or 1)
     if problem.is_finite and declared and equations.unknowns < 2 * vector.terms * _COARSE_BITS:
         bits = min(bits, _box_bits(problem))
-    null = _Null(equations, vector, sigma)
+    # On coarse rows the rival is granted the vector's common factor, so that needs no name.
+    primitive = Vector.of(vector.numerators, 0).numerators
+    factor_bits = max(bits - few_values_bits(primitive, 1), 0) if is_coarse(equations) else 0.0
+    null, bits = _Null(equations, vector, sigma), bits - MARGIN  # a Bayes factor needs none
     per_row = equations.unknowns if is_dense(null.X) else math.isqrt(_MOST_ENTRIES)
     most, count = min(equations.rows, _MOST_ENTRIES // per_row), _FIRST_ROWS
     while True:
         count = min(count, most)
-        evidence = null.evidence(spread_rows(equations, count))
+        evidence, is_all_coarse = null.evidence(spread_rows(equations, count))
+        evidence += factor_bits * is_all_coarse
         if bits - evidence < enough or count == most:
             return bits - evidence
         count = math.ceil(count * _SPARE * (bits - enough) / max(evidence, 1))
@@ -106,10 +111,10 @@ class _Null:
         self._sigma, self._q = sigma, vector.denominator
         self._v, self._shift = as_floats([*vector.numerators])
         first = vector.numerators[0]
-        self._step = log2(math.gcd(*(value - first for value in set(vector.numerators))) or 1)
+        self._step = math.gcd(*(value - first for value in set(vector.numerators))) or 1
 
-    def evidence(self, rows: np.ndarray) -> float:
-        """The bits that these rows hold, less what they share."""
+    def evidence(self, rows: np.ndarray) -> tuple[float, bool]:
+        """The bits that these rows hold, less what they share; and whether all are coarse."""
         X = self.X[rows]
         scales, z = self._spreads(X)
         K = gram(X, scales)
@@ -118,7 +123,7 @@ class _Null:
         K /= lengths * lengths[:, None]
         lower, order, rank, _ = lapack.dpstrf(K, _INDEPENDENT, lower=1, overwrite_a=1)
         if not rank or not np.isfinite(lower.diagonal()[:rank]).all():
-            return 0.0
+            return 0.0, False
         kept, lower = order[:rank] - 1, lower[:rank, :rank]
         fitted = blas.dtrsv(lower, (X @ (scales * z))[kept] / lengths[kept], lower=1)
         # All in the units of each row of X: the spread of y given the rows before, and its noise.
@@ -126,23 +131,23 @@ class _Null:
         noise = (self._sigma - self._units)[rows[kept]] - self._shift
         spread = np.log2(z @ z / len(z)) / 2
         fine = np.where(noise > -np.inf, noise, np.log2(lengths[kept]) + spread - _COARSE_BITS)
-        granules = np.log2(units) + (self._step - self._shift + GRANULE)
+        granules = np.log2(units) + (log2(self._step) - self._shift + GRANULE)
         pivots -= np.where(units > 0, np.maximum(noise, granules), fine)
         if not (is_seen := pivots + spread > 0).any():
-            return 0.0
+            return 0.0, False
         pivots = pivots[is_seen] + np.log2(np.mean(fitted[is_seen] ** 2)) / 2
         shares = 1 - np.exp2(-2 * np.maximum(pivots, 0)) * _DISCRETE * (units[is_seen] > 0)
         bits = float(np.fmax(pivots + np.log2(shares) / 2, 0).sum())
         coarse = is_seen & (units > 0)
         if not coarse.any():
-            return bits
+            return bits, False
         whole = X[kept[coarse]] * (1 / units[coarse, None])
         whole = np.rint(whole, out=whole) if is_dense(X) else whole.rint().tocsr()
-        # The digits that a denominator adds to y are evidence only if y does have them.
-        sums = whole @ self._v
+        # Whatever factor all of y shares is no evidence either: a fraction could be made to fit.
         is_known = not self._shift and np.abs(self._v).sum() < 2.0 ** (DOUBLE_BITS - _COARSE_BITS)
-        idle = math.gcd(self._q, *(map(int, sums.tolist()) if is_known else ())) if self._q else 1
-        return bits - log2_index(whole) - len(sums) * log2(idle)
+        shared = math.gcd(*map(int, (whole @ self._v).tolist())) if is_known else self._q
+        shared //= math.gcd(shared, self._step)
+        return bits - log2_index(whole, shared or 1), bool(coarse.sum() == is_seen.sum())
 
     def _spreads(self, X: Design) -> tuple[Floats, Floats]:
         """Each coefficient's relative spread, and the vector's deviations from its mean in these.

@@ -101,9 +101,11 @@ class Findings(NamedTuple):
         return self.obstacle == TIMEOUT
 
     def lacks_rows(self, problem: Problem) -> bool:
-        """Whether the only relations are those that so few exact rows must leave."""
-        nullity = problem.equations.unknowns - problem.equations.rows
-        return not self.dependencies and len(self.kernel) == nullity
+        """Whether the only relations are those that so few rows of an exact X must leave."""
+        equations = problem.equations
+        is_kernel = not self.dependencies or (equations.X.is_exact and not equations.is_exact)
+        nullity = equations.unknowns - equations.rows
+        return is_kernel and len(self.dependencies or self.kernel) == nullity
 
     def shows_several(self, problem: Problem) -> bool:
         """Whether two vectors within the user's bounds fit, so that no search singles one out."""

@@ -106,7 +106,7 @@ def _wide_rulings(problem: Problem, vector: Vector, others: Sequence[Vector]) ->
         yield densely()
         return
     # The dense count takes the fine digits of an inexact y for evidence even if X has none.
-    is_fooled = p >= _LEAST_LEVELLED and not equations.is_exact and few_values.is_coarse(equations)
+    is_fooled = not equations.is_exact and few_values.is_coarse(equations)
     is_dense_first = p <= _QUICK_DENSE and simply is _by_levels and not is_fooled
     if is_dense_first:
         yield densely()

@@ -24,8 +24,8 @@ from exactfit.model.vector import Vector
 from exactfit.numbers.logarithms import log2, log2_norm
 from exactfit.numbers.matrix import FloatMatrix
 
-_MARGIN = math.log2(5)  # since a volume only estimates a count; a length needs none
-SIGNIFICANT = math.log2(1e-6) - _MARGIN
+MARGIN = math.log2(5)  # since a volume only estimates a count; a length needs none
+SIGNIFICANT = math.log2(1e-6) - MARGIN
 WORTH_A_LOOK = 20  # bits short of that; with less, the other rivals cannot change anything
 SPARE_BITS = 8  # bits past significance, after which no effort goes into a smaller chance
 _SPARE_ROWS = 20  # with so many, the level is known to a sixth of itself
@@ -149,7 +149,7 @@ def new_denominators(residuals: Residuals, grid: Grid) -> Iterator[float]:
         rest = math.lcm(*(own[j] for j in set(range(len(own))) - columns))
         if len(columns) < len(own) and rest < q:
             part = _ball(residuals, np.array(sorted(columns)))
-            yield _count(residuals, part, q // rest, 0.0)[0] - _MARGIN * (len(columns) == 1)
+            yield _count(residuals, part, q // rest, 0.0)[0] - MARGIN * (len(columns) == 1)
     if grid.is_common and len(own) > 1 and residuals.pivot is None:
         yield _common_factor(residuals)
     yield from _shared_reals(residuals)
@@ -165,7 +165,7 @@ def _common_factor(residuals: Residuals) -> float:
     (direction, length), common = residuals.fitted, math.gcd(*residuals.numerators)
     width = math.log2(2 * max(1.0, abs(direction @ residuals.values))) - length
     width = max(width, _roundoff(residuals) + 1) + looks(residuals)
-    return width + log2(common) + _grid_bits(residuals.q) - _MARGIN
+    return width + log2(common) + _grid_bits(residuals.q) - MARGIN
 
 
 def _shared_reals(residuals: Residuals) -> Iterator[float]:

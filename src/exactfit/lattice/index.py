@@ -19,11 +19,12 @@ _COPIES = 3  # of each column among the generators
 _SAMPLED_ROWS, _MINORS = 12, 4  # whose exact index shows which odd primes the rows share
 
 
-def log2_index(whole: Any) -> float:
+def log2_index(whole: Any, multiple: int = 1) -> float:
     """log2 of the greatest common divisor of the largest minors, as far as it is shared widely.
 
     That is its power of 2, and of each odd prime that the first few rows share. `whole` holds
-    independent rows of small whole floats, dense or sparse.
+    independent rows of small whole floats, dense or sparse. Of the lattice, only the points that
+    are this `multiple` of a whole vector count.
 
     >>> log2_index(np.array([[1.0, 1, -1, 1], [1, -1, 1, 1], [-1, 1, 1, 1]]))
     2.0
@@ -34,14 +35,15 @@ def log2_index(whole: Any) -> float:
     for _ in range(_MINORS):
         mixing = random.integers(-9, 10, sample.shape[::-1])
         shared = math.gcd(shared, int(to_flint(mixing @ sample).det()))
-    bits = 0.0
+    bits, n = 0.0, generators.shape[1]
     for prime in {2, *(int(prime) for prime, _ in fmpz(shared or 1).factor_smooth(16))}:
         if prime >= _WORD:  # too large for the kernel: at worst, all rows share it
-            bits += math.log2(prime) * generators.shape[1]
+            bits += math.log2(prime) * n
             continue
         modulus = prime ** int(16 / math.log2(prime))
-        bits += _local_bits((generators.astype(np.int64) % modulus).astype(np.uint16), modulus)
-    return bits
+        own = _local_bits((generators.astype(np.int64) % modulus).astype(np.uint16), modulus)
+        bits += max(own - n * math.log2(math.gcd(multiple, modulus)), 0)
+    return bits + n * math.log2(multiple)
 
 
 def _generators(whole: Any) -> Any:

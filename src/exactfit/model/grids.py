@@ -108,9 +108,14 @@ def description_bits(numerators: Sequence[int], denominator: int) -> float:
 def few_values_bits(numerators: Sequence[int], denominator: int) -> float:
     """The bits of a long vector: by its support and terms, or by how often it has each value."""
     p, counts = len(numerators), Counter(numerators)
-    terms = [*filter(None, numerators)] or [0]
-    by_support = support_bits(len(terms), p) + description_bits(terms, denominator)
+    terms = [*filter(None, numerators)] or [1]
+    k, largest = len(terms), max(map(abs, terms))
+    # The terms in a box, which is named by its size, or else as those of any vector.
+    box = k * math.log2(2 * largest) + math.log2(largest * (largest + 1))
+    box += denominator_bits(denominator, False)
+    sizes = 1 + min(box, _OWN_SIZE_BITS + description_bits(terms, denominator))
+    by_support = log2_choose(p, k) + math.log2(k * (k + 1)) + sizes
     orders = math.lgamma(p + 1) - sum(math.lgamma(count + 1) for count in counts.values())
     shares = log2_choose(p - 1, len(counts) - 1) + 2 * math.log2(len(counts))
     by_levels = orders / math.log(2) + shares + description_bits([*counts], denominator)
-    return _OWN_SIZE_BITS + min(by_support, _OTHER_BITS + by_levels)
+    return _COMMON_BITS + min(by_support, _OTHER_BITS + by_levels)

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from exactfit.evidence.agreement import agreement
+from exactfit.evidence.few_values import is_coarse
 from exactfit.evidence.findings import Findings
 from exactfit.evidence.judge import judge
 from exactfit.model import bits_needed
@@ -66,6 +67,13 @@ class FewValues:
             widths = np.maximum(high - low, 0) * min(prior.denominator, 2**200)
             return bool(self.bits < _BOX_SHARE * np.log2(widths + 1).sum())
         return self.bits < bits_needed.counting_bits(self.unknowns, 1)
+
+    @cached_property
+    def has_idle_digits(self) -> bool:
+        """Whether y has digits that the small whole numbers of a wide X cannot use."""
+        equations = self.problem.equations
+        is_wide = twins.LEAST_SPARE_ROWS < self.rows < self.unknowns and bool(equations.targets)
+        return is_wide and not equations.is_exact and is_coarse(equations)
 
     def complete(self, free: list[int], held: Vector | None = None) -> Iterator[Findings]:
         """Solve for these unknowns, with the others `held` or at zero."""

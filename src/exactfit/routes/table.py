@@ -120,7 +120,11 @@ def _few_value_routes(inquiry: Inquiry) -> _Places:
             is_quick = route.applies(inquiry) and route.cost(inquiry) < _SMALL_SHARE * cost
             return is_quick or (route.applies(inquiry) and (cost > _SLOW or few.lacks_dense_bits))
 
-        if cost < _QUICK or (inquiry.problem.needs_dependencies and cost < math.inf):
+        if inquiry.problem.needs_dependencies and cost < math.inf:
+            return []
+        if few.has_idle_digits:  # the lattice would end at the relations that few rows leave
+            return [*direct, deep]
+        if cost < _QUICK:
             return []
         gated = (route._replace(applies=partial(is_worth_it, route)) for route in (*direct, deep))
         return [quick._replace(applies=messages.has_few_declared_levels), *gated]
