@@ -13,7 +13,10 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from benchmarks import wide_problems as wide
+
 Floats: TypeAlias = NDArray[np.float64]
+_SPARSE = "gaussian", "signs", "counts", "scaled", "correlated", "chebyshev"
 NO_TRACE = "no trace"  # rounding has erased the flaw, and left an exact table of the coef
 
 
@@ -45,7 +48,7 @@ class NearlyRight(NamedTuple):
         X, y = (
             np.vectorize(lambda v: Fraction(str(v)))(np.array(a, str)) for a in (self.X, self.y)
         )
-        return len(y) > len(coef) and bool((X @ np.array(coef) == y).all())
+        return len(y) > np.count_nonzero(coef) and bool((X @ np.array(coef) == y).all())
 
 
 def _rows(rng: Generator, p: int) -> int:
@@ -102,6 +105,16 @@ DESIGNS: dict[str, Callable[[Generator, int], Floats]] = {
 }
 
 
+def _for_sparse(
+    design: Callable[[Generator, int, int], Floats],
+) -> Callable[[Generator, int], Floats]:
+    """Eight columns for each of the p terms, and anything from one row to half as many."""
+    return lambda rng, p: design(rng, int((4 * p) ** rng.uniform(0.3, 1)), 8 * p)
+
+
+DESIGNS |= {f"sparse-{name}": _for_sparse(wide.DESIGNS[name]) for name in _SPARSE}
+
+
 def _size(rng: Generator) -> float:
     """Of a flaw: anything from far below most noise to a third of a step."""
     return float(rng.choice([-1, 1]) * 10 ** rng.uniform(-9, -0.5))
@@ -110,7 +123,8 @@ def _size(rng: Generator) -> float:
 def _off_grid(count: int) -> Callable[[Generator, Floats, Floats], tuple[Floats, Floats]]:
     def flaw(rng: Generator, X: Floats, b: Floats) -> tuple[Floats, Floats]:
         b = b.copy()
-        b[rng.choice(len(b), count, replace=False)] += [_size(rng) for _ in range(count)]
+        among = np.flatnonzero(b) if not b.all() and rng.random() < 0.5 else len(b)
+        b[rng.choice(among, count, replace=False)] += [_size(rng) for _ in range(count)]
         return b, X @ b
 
     return flaw
@@ -118,7 +132,7 @@ def _off_grid(count: int) -> Callable[[Generator, Floats, Floats], tuple[Floats,
 
 def _shared_real(rng: Generator, X: Floats, b: Floats) -> tuple[Floats, Floats]:
     """As in ``1 + sqrt(2)`` and ``3 - 2 sqrt(2)``."""
-    b = b + rng.integers(-3, 4, len(b)) * _size(rng)
+    b = b + rng.integers(-3, 4, len(b)) * _size(rng) * (b != 0)
     return b, X @ b
 
 
@@ -169,9 +183,12 @@ def _measure(rng: Generator, kind: str, X: Floats, y: Floats) -> tuple[Any, Any,
 
 def draw(design: str, flaw: str, seed: int) -> NearlyRight:
     rng = np.random.default_rng([crc32(f"{design} {flaw}".encode()), seed])
-    X = DESIGNS[design](rng, int(rng.integers(2, 13)))
+    terms = int(rng.integers(2, 7 if design.startswith("sparse") else 13))
+    X = DESIGNS[design](rng, terms)
     numerators, q = rng.integers(1, 10, X.shape[1]), int(rng.choice([1, 1, 1, 2, 4]))
     numerators *= rng.choice([-1, 1], X.shape[1])
+    if design.startswith("sparse"):
+        numerators[rng.permutation(X.shape[1])[terms:]] = 0
     truth, y = FLAWS[flaw](rng, X, numerators / q)
     simple, kind = tuple(Fraction(int(v), q) for v in numerators), str(rng.choice(MEASUREMENTS))
     return NearlyRight(*_measure(rng, kind, X, y), simple, truth, kind)

@@ -14,11 +14,15 @@ from random import Random
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
+
+from benchmarks.wide_problems import DESIGNS, sparse_vector
 
 # Values are drawn with 80 digits, and only then rounded to what the solver sees.
 Reals: TypeAlias = NDArray[np.object_]
 _FINE = Context(prec=80)
+_SECONDS = 0.1  # where a deep search for a few terms is asked for
 
 
 @dataclass(frozen=True)
@@ -255,3 +259,40 @@ def small_column_left_out(rng: Random) -> NullProblem:
     coef = _integers(rng, 100, table.shape[1] - 1)
     table[:, -1] = table @ [*coef, Decimal(10) ** -rng.randint(2, 6)]
     return replace(_rounded(rng, table), approximate=tuple(coef))
+
+
+def _wide(rng: Random) -> tuple[Generator, NDArray[np.float64]]:
+    numbers, p = np.random.default_rng(rng.getrandbits(64)), rng.randint(12, 90)
+    n = rng.choice([1, 2, rng.randint(3, p // 2)])
+    return numbers, DESIGNS[rng.choice([*DESIGNS])](numbers, n, p)
+
+
+def _measured(rng: Random, X: NDArray[np.float64], y: NDArray[np.float64]) -> NullProblem:
+    """As doubles, or to a few decimals; with `max_terms` or without."""
+    places, options = rng.choice([None, None, 4, 8]), rng.choice([{}, {}, {}, {"max_terms": 4}])
+    X, y = (X, y) if places is None else (X.round(places), y.round(places))
+    return NullProblem(X, y, options | {"time_limit": _SECONDS} if options else {})
+
+
+@_family
+def wide_unrelated(rng: Random) -> NullProblem:
+    numbers, X = _wide(rng)
+    return _measured(rng, X, 10 * numbers.normal(size=len(X)))
+
+
+@_family
+def wide_real_terms(rng: Random) -> NullProblem:
+    """A few columns account for y, but one of their coefficients is irrational."""
+    numbers, X = _wide(rng)
+    b = sparse_vector(numbers, X.shape[1], rng.randint(2, 4)).astype(float)
+    b[np.argmax(np.abs(b * X).sum(axis=0))] *= numbers.uniform(0.3, 0.7)
+    return NullProblem(X, X @ b if (X @ b).any() else numbers.normal(size=len(X)))
+
+
+@_family
+def wide_smooth(rng: Random) -> NullProblem:
+    """Any few powers nearly span a smooth function."""
+    numbers, p = np.random.default_rng(rng.getrandbits(64)), rng.randint(12, 90)
+    x = numbers.uniform(rng.choice([-1, 0, 0.8]), 1, rng.randint(3, p - 1))
+    y = rng.choice([np.exp, np.sin, np.arctan])(numbers.uniform(0.5, 3) * x + numbers.random())
+    return _measured(rng, np.vander(x, p, increasing=True), y * numbers.uniform(1, 30))

@@ -1,7 +1,7 @@
 """Recover an image from fewer measurements than pixels. Usage: single_pixel_camera.py [FOLDER]
 
 A single-pixel camera reads one sum of all pixels at a time, each pixel times a random +1 or -1.
-The image need not be sparse: it is enough that it has four shades of grey.
+The image need not be sparse: it is enough that it has few shades of grey.
 """
 
 import sys
@@ -11,17 +11,21 @@ import numpy as np
 
 import exactfit
 
-PICTURE = """
-    111111111331 111100111331 111000011111 110000001111 100000000111 112222221111
-    112332221101 112332221000 112222001000 112222001101 222222002202 222222222222
-"""
-image = np.array([[*map(int, row)] for row in PICTURE.split()])
-masks = np.random.default_rng(0).choice([-1, 1], size=(96, image.size))
+SIDE, READINGS = 64, 3100
+down, across = np.indices((SIDE, SIDE))
+image = np.full((SIDE, SIDE), 2)  # the sky
+image[np.hypot(down - 13, across - 50) < 8] = 3  # the sun
+image[down > 44 + 4 * np.sin(across / 9)] = 1  # a hill
+image[(down > 14 + abs(across - 21)) & (down < 29)] = 0  # a roof
+image[29:48, 10:33] = 3  # a house
+image[33:39, 13:19] = image[35:48, 23:29] = 0  # its window and door
+
+masks = np.random.default_rng(0).choice([-1.0, 1.0], size=(READINGS, image.size))
 readings = masks @ image.ravel()
 
 fit = exactfit.solve(masks, readings, alphabet=[0, 1, 2, 3])
 recovered = np.reshape(fit.coef, image.shape)
-blurred = np.linalg.lstsq(masks, readings)[0].reshape(image.shape)
+blurred = (np.linalg.solve(masks @ masks.T, readings) @ masks).reshape(image.shape)
 print(f"{len(masks)} readings of {image.size} pixels. {fit.status}: {fit.message}")
 print("Wrong pixels with exactfit:", (recovered != image).sum())
 print("Wrong pixels with rounded least squares:", (blurred.round().clip(0, 3) != image).sum())
@@ -32,9 +36,9 @@ if len(sys.argv) > 1:
 
     figure = Figure((9, 3.3), layout="constrained")
     panels = {
-        f"Scene, {image.size} pixels": image,
-        f"Least squares, {len(masks)} readings": blurred,
-        f"exactfit, {len(masks)} readings": recovered,
+        f"Scene, {image.size:,} pixels": image,
+        f"Least squares, {len(masks):,} readings": blurred,
+        f"exactfit, {len(masks):,} readings": recovered,
     }
     for axes, (title, pixels) in zip(figure.subplots(1, 3), panels.items(), strict=True):
         axes.imshow(pixels, cmap="gray", vmin=0, vmax=3)

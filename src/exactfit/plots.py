@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from exactfit.errors import InputError, require
-from exactfit.paper.instances import PAPER_BOUND, PAPER_P
+from exactfit.paper.instances import PAPER_BOUND, PAPER_P, SPARSE_P, SPARSE_TERMS
 from exactfit.paper.theory import impossible_log2_noise, sharp_log2_noise, tolerated_log2_noise
 
 if TYPE_CHECKING:
@@ -19,18 +19,29 @@ if TYPE_CHECKING:
 _STYLES: dict[str, dict[str, Any]] = {
     "paper": {"color": "#d55e00", "marker": "s", "markersize": 7, "fillstyle": "none", "ls": "--"},
     "solve": {"color": "#0072b2", "marker": "o", "markersize": 4},
+    "lasso": {"color": "#999999", "marker": "v", "markersize": 4},
+    "basis pursuit": {"color": "#009e73", "marker": "^", "markersize": 4},
+    "OMP": {"color": "#cc79a7", "marker": "d", "markersize": 4},
 }
 
 
 def draw_experiment(scores: Sequence[Score]) -> Figure:
     """Draw the scores that `paper.reproduce` gave for the cells of one figure."""
-    drawers = {"figure1": _figure1, "figure2": _figure2, "phase": _phase_diagram}
+    drawers = {
+        "figure1": _figure1,
+        "figure2": _figure2,
+        "phase": _phase_diagram,
+        "samples": _samples,
+    }
     names = {score.cell.figure for score in scores}
     if len(names) != 1 or not names <= drawers.keys():
         raise InputError(f"scores must all belong to one of {', '.join(drawers)}")
     figure = require("matplotlib.figure", "plot").Figure(layout="constrained")
-    title = drawers[names.pop()](figure, scores)
-    figure.suptitle(f"{title} (p = {PAPER_P}, {scores[0].trials} trials a cell)")
+    title, p = (
+        drawers[name := names.pop()](figure, scores),
+        SPARSE_P if name == "samples" else PAPER_P,
+    )
+    figure.suptitle(f"{title} (p = {p}, {scores[0].trials} trials a cell)")
     return figure
 
 
@@ -74,7 +85,7 @@ def _phase_diagram(figure: Figure, scores: Sequence[Score]) -> str:
     row = figure.subplots(1, 2, sharey=True)
     sizes = sorted({score.cell.n for score in scores})
     rows = range(1, sizes[-1] + 3)
-    for axes, method, title in zip(row, _STYLES, ("LBR", "solve"), strict=True):
+    for axes, method, title in zip(row, ("paper", "solve"), ("LBR", "solve"), strict=True):
         for threshold, label, color, dashes in thresholds:
             levels = [threshold(PAPER_P, n, PAPER_BOUND) for n in rows]
             axes.plot(rows, levels, color=color, linestyle=dashes, label=label)
@@ -101,6 +112,16 @@ def _phase_diagram(figure: Figure, scores: Sequence[Score]) -> str:
     return "Tolerated noise against samples"
 
 
+def _samples(figure: Figure, scores: Sequence[Score]) -> str:
+    figure.set_size_inches(8, 4)
+    axes = figure.subplots()
+    _curves(axes, [*scores], "LBR", lambda s: (s.cell.n, s.recovered / s.trials))
+    axes.set(xlabel="n, samples", ylabel="share recovered", xscale="log", ylim=(-0.05, 1.05))
+    _plain_ticks(axes, sorted({score.cell.n for score in scores}))
+    figure.legend(loc="outside lower center", ncols=len(_STYLES))
+    return f"{SPARSE_TERMS} terms from samples of {scores[0].cell.N} bits"
+
+
 def _group(scores: Sequence[Score], key: Callable[[Cell], float]) -> dict[float, list[Score]]:
     values = sorted({key(score.cell) for score in scores})
     return {value: [score for score in scores if key(score.cell) == value] for value in values}
@@ -109,9 +130,9 @@ def _group(scores: Sequence[Score], key: Callable[[Cell], float]) -> dict[float,
 def _curves(
     axes: Axes, scores: list[Score], algorithm: str, point: Callable[[Score], tuple[Any, float]]
 ) -> None:
-    for method, style in _STYLES.items():
+    for method in dict.fromkeys(score.method for score in scores):
         x, y = zip(*sorted(point(score) for score in scores if score.method == method), strict=True)
-        axes.plot(x, y, label=algorithm if method == "paper" else method, **style)
+        axes.plot(x, y, label=algorithm if method == "paper" else method, **_STYLES[method])
     axes.grid(alpha=0.3)
 
 

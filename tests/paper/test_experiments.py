@@ -36,6 +36,14 @@ def test_pictures(scores, name, panels, tmp_path):
     figure.savefig(tmp_path / "picture.png", dpi=30)
 
 
+def test_lattices_need_fewer_samples_than_the_textbook_methods():
+    scores = paper.reproduce(1, cells=[paper.Cell("samples", n, 50) for n in (4, 20)])
+    found = {(score.cell.n, score.method) for score in scores if score.recovered}
+    methods = "paper", "solve", "lasso", "basis pursuit", "OMP"
+    assert found == {(4, "solve"), *((20, method) for method in methods)}
+    assert len(draw_experiment(scores).axes[0].lines) == len(methods)
+
+
 def test_the_work_goes_to_a_dask_cluster():
     distributed = pytest.importorskip("distributed")
     with (

@@ -6,9 +6,15 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from benchmarks.wide_problems import sparse_vector
 from exactfit import solve
+from exactfit.evidence.findings import Findings
+from exactfit.model.posing import pose
+from exactfit.numbers.convert import as_matrix, as_vector
 from exactfit.paper.instances import decimal_instance, float_instance, integer_instance
 from exactfit.routes import table
+from exactfit.routes.inquiry import Inquiry
+from exactfit.runtime.effort import Effort
 
 BOX = {"denominator": 1, "bounds": (-100, 100)}
 
@@ -55,6 +61,35 @@ def dependent_columns():
     return len(solve(np.log([[2, 3, 6]]), np.log([72]), max_candidates=5).candidates) == 5
 
 
+def sparse(n, p, terms, seed=0):
+    rng = np.random.default_rng(seed)
+    X, b = rng.normal(size=(n, p)), sparse_vector(rng, p, terms)
+    return lambda: solve(X, X @ b).coef == tuple(b)
+
+
+def image(n, p, seed=0, noise=0.0):
+    rng = np.random.default_rng(seed)
+    X, b = rng.normal(size=(n, p)), rng.integers(0, 2, p)
+    y = X @ b + noise * rng.normal(size=n)
+    return lambda: solve(X, y, alphabet=[0, 1]).coef == tuple(b)
+
+
+def twin_of_a_term():
+    X = np.random.default_rng(0).normal(size=(20, 900))
+    X[:, 7] = X[:, 3]
+    return solve(X, 2 * X[:, 3] - X[:, 5]).status == "ambiguous"
+
+
+def twin_pixels():
+    rng = np.random.default_rng(0)
+    X, b = rng.normal(size=(140, 200)), rng.integers(0, 2, 200)
+    X[:, 0], b[:2] = X[:, 1], (0, 1)
+    return solve(X, X @ b, alphabet=[0, 1]).status == "ambiguous"
+
+
+DENSE = "elimination", "lattice"
+MESSAGES = "quick messages", "careful messages", "hand-over"
+SPARSE = "pursuit", "linear program", "sparse search"
 # The route, a check that needs it, and any other routes that could stand in for it.
 NEEDS = {
     "empty box": (gives("none", np.ones((1, 900)), [1.5], denominator=1, bounds=(0.2, 0.4)),),
@@ -72,12 +107,21 @@ NEEDS = {
     "deepening": (finds(integer_instance(70, 1, 600)),),
     "proofs": (gives("unique", [[math.pi, math.e]], [math.pi + math.e], **BOX),),
     "inconsistency": (gives("none", [[2, 4, 6]], [3], denominator=1),),
+    "pursuit": (sparse(60, 900, 4), *MESSAGES, *SPARSE[1:]),
+    "linear program": (sparse(60, 900, 4), *MESSAGES, "pursuit", "sparse search"),
+    "sparse search": (sparse(6, 900, 3),),
+    "quick messages": (image(140, 200), *DENSE, *SPARSE, *MESSAGES[1:]),
+    "careful messages": (image(140, 200), *DENSE, *SPARSE, "quick messages", "hand-over"),
+    "hand-over": (twin_pixels, *DENSE, *SPARSE, "careful messages"),
+    "twins": (twin_of_a_term,),
     "families": (dependent_columns,),
 }
 
 
 def test_every_route_has_a_check():
-    assert [route.name for route in table.routes()] == list(NEEDS)
+    problem = pose(as_matrix(np.ones((1, 900))), as_vector(1))
+    names = [route.name for route in table.routes(Inquiry((problem,), (Findings(),), Effort()))]
+    assert set(names) == set(NEEDS)
 
 
 @pytest.mark.parametrize("name", NEEDS)

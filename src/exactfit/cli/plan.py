@@ -22,6 +22,10 @@ def command(
     denominator: Annotated[
         str, Option(metavar="N", help="The common denominator of the coefficients.")
     ] = "1",
+    max_terms: options.MaxTerms = None,
+    levels: Annotated[
+        int | None, Option(metavar="N", help="The coefficients take only so many values.")
+    ] = None,
     noise: Annotated[
         str | None, Option(metavar="NUMBER", help="A bound on the noise in y.")
     ] = None,
@@ -40,7 +44,16 @@ def command(
     from exactfit.paper.planning import plan
 
     answer = plan(
-        p, bound, n, digits, denominator=denominator, noise=noise, sigma=sigma, exact=exact
+        p,
+        bound,
+        n,
+        digits,
+        denominator=denominator,
+        max_terms=max_terms,
+        levels=levels,
+        noise=noise,
+        sigma=sigma,
+        exact=exact,
     )
     record = {"n": answer.n, "digits": answer.digits} | asdict(answer)
     print(json.dumps(record) if as_json else answer)

@@ -23,7 +23,9 @@ def command(
     trials: Annotated[int | None, Option(metavar="N", help="Any other number of trials.")] = None,
     figures: Annotated[
         list[str] | None,
-        Option("--figure", metavar="NAME", help="Only this one: figure1, figure2 or phase."),
+        Option(
+            "--figure", metavar="NAME", help="Only this one: figure1, figure2, phase or samples."
+        ),
     ] = None,
     seed: options.Seed = 0,
     n_jobs: options.Jobs = -1,
@@ -59,7 +61,7 @@ def command(
         write_csv(part, table)
         draw_experiment(part).savefig(picture, dpi=130)
         print(f"{picture}, {table}")
-        for method in ("paper", "solve"):
+        for method in dict.fromkeys(score.method for score in part):
             own = [score for score in part if score.method == method]
             recovered, wrong = sum(s.recovered for s in own), sum(s.wrong for s in own)
             print(f"  {method}: {recovered} of {len(own) * trials} recovered, {wrong} wrong")

@@ -1,13 +1,16 @@
 """What more data could do. Where the size of the answer is unknown, it grows geometrically."""
 
 import math
-from collections.abc import Collection
+from bisect import bisect_left
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from exactfit.evidence.findings import Findings
 from exactfit.evidence.judge import HUNDREDTH, SIGNIFICANT
 from exactfit.evidence.settled import PartialFit
 from exactfit.model import bits_needed
+from exactfit.model.float_table import available_bits
+from exactfit.model.grids import is_sparse
 from exactfit.model.problem import Problem
 from exactfit.numbers.logarithms import DIGITS_PER_BIT, log2, power_of_two
 from exactfit.results.notes import Note, note
@@ -34,6 +37,8 @@ def advise(problem: Problem, found: Findings, settled: Collection[int]) -> Advic
             return Advice(digits, None)
         case Note(kind="real_uses_all_rows", numbers=(rows,)):
             return Advice(None, rows)
+        case Note(kind="too_many_unknowns"):
+            return _if_sparse(problem, found)
         case Note():
             return None
     if found.suspect_rows or (found.dependencies and (found.has_lead or not problem.targets)):
@@ -42,7 +47,34 @@ def advise(problem: Problem, found: Findings, settled: Collection[int]) -> Advic
         return _with_spare_rows(problem, found, found.partial_fit, settled)
     if found.scatter is not None and found.scatter > -_LEAST_BITS and not found.witnesses:
         return Advice(None, None, (note("cannot_tell"),))
-    return _by_counting(problem, found)
+    return _if_sparse(problem, found) or _by_counting(problem, found)
+
+
+def _if_sparse(problem: Problem, found: Findings) -> Advice | None:
+    """For as many terms as the user allows, or as a vector has that lacks only some evidence."""
+    equations, terms = problem.equations, problem.prior.max_terms
+    n, p = equations.rows, equations.unknowns
+    hopeful = (v for v in found.witnesses if v in found.rulings and is_sparse(v.terms, p))
+    if any(found.rulings[vector].chance < 0 for vector in hopeful) and n > 1:
+        return Advice(None, more := max(n, _LEAST_BITS), (note("more_rows", more),))
+    if not terms or not is_sparse(terms, p) or n >= p:
+        return None
+    each, height = max(found.bits or available_bits(equations), 1) / n, math.log2(_USUAL_HEIGHT)
+
+    def least(suffices: Callable[[int], bool], most: int) -> int | None:
+        return more if (more := bisect_left(range(most), True, 1, key=suffices)) < most else None
+
+    def is_enough(rows: int, bits: float) -> bool:
+        return bits_needed.is_enough_if_sparse(p, terms, height, rows, rows * bits)
+
+    if is_enough(n, each):  # then the coefficients are larger, or there are more of them
+        return None
+    rows = least(lambda more: is_enough(n + more, each), p) if problem.targets else None
+    digits = least(lambda more: is_enough(n, each + more / DIGITS_PER_BIT), p)
+    if digits and not equations.is_exact:
+        words = note("more_data", digits, rows) if rows else note("more_digits", digits)
+        return Advice(digits, rows, (words,))
+    return Advice(None, rows, (note("more_rows", rows),)) if rows else None
 
 
 def _by_counting(problem: Problem, found: Findings) -> Advice:
@@ -63,10 +95,12 @@ def _by_counting(problem: Problem, found: Findings) -> Advice:
     more_rows = math.ceil(min(wanted, room) * problem.samples / equations.rows)
     if digits and found.promising_denominator not in (None, 1):
         more_rows = 0  # it must beat an unknown gain, which more rows barely sharpen
-    if not problem.targets or (not more_rows and digits):
+    if digits and not (problem.targets and more_rows):
         notes = [note("more_digits", digits)]
     elif digits is None:
-        notes = [note("more_rows", more_rows) if more_rows else note("cannot_tell")]
+        notes = [
+            note("more_rows", more_rows) if more_rows and problem.targets else note("cannot_tell")
+        ]
     else:
         notes = [
             note("more_data" if wanted <= room else "more_data_or_all_rows", digits, more_rows)

@@ -15,7 +15,7 @@ from exactfit.evidence.rivals import MARGIN
 from exactfit.lattice.index import log2_index
 from exactfit.model.design import Design, gram, is_dense, moments
 from exactfit.model.equations import Equations
-from exactfit.model.grids import few_values_bits
+from exactfit.model.grids import few_values_bits, is_sparse
 from exactfit.model.linear import spread_rows
 from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
@@ -80,7 +80,8 @@ def log2_chance(problem: Problem, vector: Vector, sigma: Floats, enough: float) 
     """
     equations, declared = problem.equations, problem.prior.denominator
     bits = few_values_bits(vector.numerators, 1 if declared else vector.denominator or 1)
-    if problem.is_finite and declared and equations.unknowns < 2 * vector.terms * _COARSE_BITS:
+    is_boxed = declared and not is_sparse(vector.terms, equations.unknowns) and problem.is_finite
+    if is_boxed and problem.prior.admits(vector):
         bits = min(bits, _box_bits(problem))
     # On coarse rows the rival is granted the vector's common factor, so that needs no name.
     primitive = Vector.of(vector.numerators, 0).numerators

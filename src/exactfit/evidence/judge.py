@@ -220,7 +220,7 @@ def _rule(
     is_tall = len(residuals.X) >= len(residuals.v)
     is_plain = vector.denominator == 1 and (len(residuals.v) == 1 or math.gcd(*vector[0]) == 1)
     is_established = bool(declared or is_plain)  # the grid adds nothing that needs evidence
-    if by_values is not None and (is_established or not is_tall):
+    if by_values is not None and (is_established or is_exact or not is_tall):
         chance, grid = by_values, Grid(0.0, 0.0, True)
     else:
         chance, grid = rivals.all_real(residuals, problem, is_declared=bool(declared))

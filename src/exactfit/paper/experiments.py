@@ -1,4 +1,4 @@
-"""The paper's two experiments and a phase diagram, with `solve` run on the same instances."""
+"""The paper's two experiments and two more, with `solve` run on the same instances."""
 
 from __future__ import annotations
 
@@ -11,32 +11,37 @@ from dataclasses import asdict, dataclass
 from fractions import Fraction
 from functools import partial
 from os import PathLike
+from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
 
 from exactfit.errors import InputError
 from exactfit.model.bits_needed import counting_bits
-from exactfit.numbers.matrix import Data, RationalMatrix
+from exactfit.numbers.matrix import Data, Floats, RationalMatrix
 from exactfit.numbers.options import whole_number
 from exactfit.paper.algorithms import elo, lbr
+from exactfit.paper.baselines import basis_pursuit, lasso, matching_pursuit
 from exactfit.paper.instances import (
     PAPER_BOUND,
     PAPER_P,
+    SPARSE_BOUND,
     figure1_bits,
     figure1_instance,
     figure2_instance,
+    sparse_instance,
 )
 from exactfit.problems.solve import solve
-from exactfit.results.fit import Fit
 
-FIGURES = ("figure1", "figure2", "phase")
+FIGURES = ("figure1", "figure2", "phase", "samples")
 MAX_TRIALS = 1000
 _ALPHAS = (0.25, 0.5, 0.75, 1, 1.3, 1.6, 1.9, 2.25, 2.5, 2.75)
 _LOG_SIGMAS = (-math.inf, -20, -12, -4)  # natural logarithms, as in the paper
 _TRUNCATIONS = (10, 20, 25, 30, 35, 40, 45, 50, 60, 130, 200)
+_SAMPLES, _SAMPLE_BITS = (1, 2, 3, 4, 6, 8, 10, 13, 16, 20, 25), 50
 _PHASE_ROWS = (1, 2, 3, 5, 10, 20)
 _PHASE_BITS = (0.75, 1, 1.15, 1.3, 1.5, 1.75, 2, 2.5)  # above the noise, over the counting limit
+_BASELINES = {"lasso": lasso, "basis pursuit": basis_pursuit, "OMP": matching_pursuit}
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Score:
-    """How one method, "paper" or "solve", did in one cell.
+    """How one method did in one cell: "paper", "solve", or in "samples" also a textbook one.
 
     `wrong` counts results with a `coef` other than the true one, `seconds` is the median time,
     and `missed` holds the seeds whose coefficients were not recovered.
@@ -68,7 +73,7 @@ class Score:
 
 
 def figure_cells(*names: str) -> list[Cell]:
-    """The cells of the figures named ("figure1", "figure2", "phase"), or of all three."""
+    """The cells of the figures named ("figure1", "figure2", "phase", "samples"), or of all."""
     for name in names:
         if name not in FIGURES:
             raise InputError(f"there is no figure {name!r}; choose from {', '.join(FIGURES)}")
@@ -86,6 +91,7 @@ def figure_cells(*names: str) -> list[Cell]:
             log2_sigma = round(log2_bound - multiple * counting_bits(PAPER_P, log2_bound) / n)
             # LBR does best where the noise, scaled by 2^N, is as large as the shifted unknowns.
             cells.append(Cell("phase", n, 8 - log2_sigma, log2_sigma=log2_sigma))
+    cells += [Cell("samples", n, _SAMPLE_BITS) for n in _SAMPLES]
     return [cell for cell in cells if cell.figure in (names or FIGURES)]
 
 
@@ -153,27 +159,36 @@ class _Outcome:
 
 
 def _trial(cell: Cell, seed: int) -> dict[str, _Outcome]:
-    """Both methods on one instance, with the same bounds on coefficients and noise."""
+    """The methods on one instance, with the same bounds on coefficients and noise."""
     noise: float
+    bound = SPARSE_BOUND if cell.figure == "samples" else PAPER_BOUND
     if cell.alpha is not None:
         instance, noise = figure1_instance(cell.n, cell.alpha, seed), 1
         paper = partial(elo, instance.y, instance.X, PAPER_BOUND, noise, seed)
         seen = instance.X, instance.y
     else:
         noise = 2.0**cell.log2_sigma
-        instance = figure2_instance(noise, seed, n=cell.n)
-        paper = partial(lbr, instance.y, instance.X, cell.N, 1, PAPER_BOUND, noise, seed)
+        is_sparse = cell.figure == "samples"
+        instance = (
+            sparse_instance(cell.n, seed) if is_sparse else figure2_instance(noise, seed, n=cell.n)
+        )
+        paper = partial(lbr, instance.y, instance.X, cell.N, 1, bound, noise, seed)
         seen = _cut(instance.X, cell.N), _cut([[value] for value in instance.y], cell.N)
-    bounds = -PAPER_BOUND, PAPER_BOUND
-    ours = partial(solve, *seen, denominator=1, bounds=bounds, noise=noise, n_jobs=1)
+    ours = partial(solve, *seen, denominator=1, bounds=(-bound, bound), noise=noise, n_jobs=1)
 
-    def outcome(method: Callable[[], Fit]) -> _Outcome:
+    def rounded(method: Callable[[Floats, Floats], Floats]) -> tuple[int, ...]:
+        return tuple(map(round, method(np.array(instance.X, float), np.array(instance.y, float))))
+
+    def outcome(method: Callable[[], tuple[Any, ...] | None]) -> _Outcome:
         start = time.perf_counter()
-        coef = method().coef
+        coef = method()
         seconds = time.perf_counter() - start
         return _Outcome(seed, coef == instance.coef, coef not in (None, instance.coef), seconds)
 
-    return {"paper": outcome(paper), "solve": outcome(ours)}
+    outcomes = {"paper": outcome(lambda: paper().coef), "solve": outcome(lambda: ours().coef)}
+    for name, method in _BASELINES.items() if cell.figure == "samples" else ():
+        outcomes[name] = outcome(partial(rounded, method))
+    return outcomes
 
 
 def _cut(rows: list[list[Fraction]], N: int) -> Data:

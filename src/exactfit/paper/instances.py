@@ -19,6 +19,7 @@ from flint import fmpz
 
 PAPER_P = 30
 PAPER_BOUND = 100
+SPARSE_P, SPARSE_TERMS, SPARSE_BOUND = 60, 5, 9
 _REAL_BITS = 320  # Figure 2's "real" numbers: far finer than any truncation level it tries
 
 
@@ -137,6 +138,15 @@ def figure2_instance(sigma: float | Fraction, seed: int = 0, *, n: int = 10) -> 
     return Instance(
         [list(_over(row, 2**bits)) for row in X], list(_over(y, 2**bits)), _over(beta, 1)
     )
+
+
+def sparse_instance(n: int, seed: int = 0) -> Instance:
+    """Five coefficients from 1 to 9 in size among 60; X Gaussian; no noise. All are Fractions."""
+    rng, beta = Random(seed), [0] * SPARSE_P
+    for j in rng.sample(range(SPARSE_P), SPARSE_TERMS):
+        beta[j] = rng.choice([-1, 1]) * rng.randint(1, SPARSE_BOUND)
+    X = [[Fraction(rng.gauss()) for _ in beta] for _ in range(n)]
+    return Instance(X, [sum(map(mul, row, beta)) for row in X], _over(beta, 1))
 
 
 def _numerators(rng: Random, p: int, bound: int, sparsity: float) -> list[int]:

@@ -13,11 +13,13 @@ from typing import Any
 import numpy as np
 
 from exactfit.errors import InputError
-from exactfit.model.bits_needed import counting_bits, practical_bits, rough_seconds
+from exactfit.model import bits_needed
 from exactfit.numbers.limits import BITS_PER_DIGIT, MAX_COLUMNS, MAX_DIGITS, MAX_ROWS
 from exactfit.numbers.options import not_negative, whole_number
 from exactfit.paper.theory import elo_bits, lbr_bits
 
+_SEARCH_SECONDS, _GRAM_SECONDS = 0.3, 3e-11  # for sparse answers; for each term of a Gram matrix
+_QUICK_RANK = 200  # unknowns beyond the rows, up to which a lattice competes with a short cut
 _SEARCH_LIMIT = 10**13  # above any need that the limits on p and on numbers allow without noise
 
 
@@ -82,6 +84,8 @@ def plan(
     digits: int | None = None,
     *,
     denominator: Any = 1,
+    max_terms: int | None = None,
+    levels: int | None = None,
     noise: Any = None,
     sigma: Any = None,
     exact: bool = False,
@@ -91,13 +95,16 @@ def plan(
     The p coefficients are spread over ``-bound..bound`` and have a common `denominator`. X's
     entries are independent, about 1 in size, and like y rounded to `digits` decimals; with `exact`
     they are integers of that many digits. `noise` bounds the noise in y, or `sigma` gives its
-    standard deviation.
+    standard deviation. With `max_terms`, only so many coefficients are not zero; with `levels`,
+    they take only so many evenly spaced values. `solve` is then to be told as much.
 
     >>> answer = plan(p=30, bound=100, n=1)
     >>> answer.counting.digits < answer.digits < answer.guarantee.digits
     True
     >>> plan(p=30, bound=100, n=10, digits=16).enough
     True
+    >>> plan(p=1000, bound=9, digits=16, max_terms=5).n, plan(1024, 1, digits=16, levels=2).n
+    (27, 553)
     >>> print(plan(p=30, bound=100, n=1, noise=1e-6).digits)  # the noise drowns further digits
     None
     """
@@ -113,7 +120,9 @@ def plan(
     if noise is not None and sigma is not None:
         raise InputError("give `noise` or `sigma`, not both")
     level = not_negative(sigma, "sigma") if sigma is not None else not_negative(noise or 0, "noise")
-    model = _Model(p, height, denominator, level, sigma is not None, exact)
+    terms = None if max_terms is None else min(whole_number(max_terms, "max_terms"), p)
+    levels = None if levels is None else whole_number(levels, "levels", 2, 2 * height + 1)
+    model = _Model(p, height, denominator, level, sigma is not None, exact, terms, levels)
 
     if n is None and digits is not None:
         needs = [Need(rows, digits) for rows in model.rows_needed(digits)]
@@ -121,7 +130,7 @@ def plan(
         needs = [Need(n or 1, figures) for figures in model.digits_needed(n or 1)]
     counting, practical, guarantee = needs
     enough = None if n is None or digits is None else model.is_practical(n, digits)
-    seconds = rough_seconds(p, practical_bits(p, log2(height)))
+    seconds = model.seconds(practical)
     return Plan(p, counting, practical, guarantee, seconds, enough)
 
 
@@ -133,6 +142,13 @@ class _Model:
     noise: Fraction
     is_deviation: bool
     exact: bool
+    terms: int | None
+    levels: int | None
+
+    @property
+    def log2_height(self) -> float:
+        """Of the whole numbers about zero that are as many as the values."""
+        return log2(self.height if self.levels is None else (self.levels - 1) / 2)
 
     def digits_needed(self, n: int) -> tuple[int | None, int | None, int | None]:
         bits = self.guaranteed_bits(n)
@@ -155,11 +171,30 @@ class _Model:
         )
 
     def is_countable(self, n: int, digits: int) -> bool:
-        return n * self.row_bits(digits) >= counting_bits(self.p, log2(self.height))
+        needed = bits_needed.counting_bits(self.p, self.log2_height)
+        if self.terms:
+            sparse = bits_needed.sparse_counting_bits(self.p, self.terms, log2(self.height))
+            needed = min(needed, sparse)
+        return n * self.row_bits(digits) >= needed
 
     def is_practical(self, n: int, digits: int) -> bool:
         # Rows beyond p only repeat what the others say about the same unknowns.
-        return min(n, self.p) * self.row_bits(digits) >= practical_bits(self.p, log2(self.height))
+        bits = min(n, self.p) * self.row_bits(digits)
+        needed = bits_needed.practical_bits(self.p, self.log2_height)
+        is_in_reach = not (self.terms or self.levels) or self.p - n <= _QUICK_RANK
+        return self.has_short_cut(n, bits) or (is_in_reach and bits >= needed)
+
+    def has_short_cut(self, n: int, bits: float) -> bool:
+        p, terms, levels = self.p, self.terms, self.levels
+        if terms and bits_needed.is_enough_if_sparse(p, terms, log2(self.height), n, bits):
+            return True
+        return bool(levels and bits_needed.is_enough_for_levels(p, levels, n, bits))
+
+    def seconds(self, need: Need) -> float:
+        p, (n, digits) = self.p, (need.n or 1, need.digits or 1)
+        if self.has_short_cut(n, n * self.row_bits(digits)):
+            return bool(self.terms) * _SEARCH_SECONDS + _GRAM_SECONDS * n * n * p
+        return bits_needed.rough_seconds(p, bits_needed.practical_bits(p, self.log2_height))
 
     def row_bits(self, digits: int) -> float:
         """The capacity of one row: log2 of the spread of y over that of its error."""

@@ -13,9 +13,11 @@ from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
 from exactfit.numbers.matrix import FloatMatrix
 from exactfit.numbers.scalars import DOUBLE_BITS
+from exactfit.numbers.stacking import exact_floats
 from exactfit.runtime.effort import Effort
 
-Attempt: TypeAlias = Callable[[Problem, Effort], Findings]  # the other routes, on a smaller problem
+# The other routes, on a smaller problem, with so many nominal seconds of deep search.
+Attempt: TypeAlias = Callable[[Problem, Effort, float], Findings]
 
 
 class Part:
@@ -50,6 +52,7 @@ def _rest_of_y(problem: Problem, held: Vector) -> FloatMatrix:
     misfit, q = problem.misfit(held), held.denominator
     values = -np.ldexp(misfit.mantissas, misfit.exponents)[:, None] / q
     is_whole = (values == np.rint(values)).all() and np.abs(values).max() < 2**DOUBLE_BITS
-    relative = 0.0 if problem.equations.is_exact and is_whole else 2.0 ** (1 - DOUBLE_BITS)
+    if problem.equations.is_exact and is_whole:
+        return exact_floats(values)
     radii = np.exp2(misfit.tolerances)[:, None] / q
-    return FloatMatrix(values, np.array([relative]), radii, np.zeros(1))
+    return FloatMatrix(values, np.array([2.0 ** (1 - DOUBLE_BITS)]), radii, np.zeros(1))

@@ -9,7 +9,7 @@ import numpy as np
 from exactfit.evidence.agreement import agreement
 from exactfit.evidence.few_values import is_coarse
 from exactfit.evidence.findings import Findings
-from exactfit.evidence.judge import judge
+from exactfit.evidence.judge import SIGNIFICANT, judge
 from exactfit.model import bits_needed
 from exactfit.model.float_table import FloatTable, available_bits
 from exactfit.model.grids import is_sparse
@@ -20,7 +20,6 @@ from exactfit.numbers.matrix import Floats
 from exactfit.routes import twins
 from exactfit.routes.completion import Attempt, Part
 from exactfit.routes.inquiry import Inquiry, proposal
-from exactfit.routes.sparse import subsets
 from exactfit.runtime.effort import Effort
 
 _LEAST_DIGITS = 6  # that a noisy relation matches
@@ -75,11 +74,14 @@ class FewValues:
         is_wide = twins.LEAST_SPARE_ROWS < self.rows < self.unknowns and bool(equations.targets)
         return is_wide and not equations.is_exact and is_coarse(equations)
 
-    def complete(self, free: list[int], held: Vector | None = None) -> Iterator[Findings]:
+    def complete(
+        self, free: list[int], held: Vector | None = None, depth: float = 0
+    ) -> Iterator[Findings]:
         """Solve for these unknowns, with the others `held` or at zero."""
         part = Part(self.problem, free, held)
-        found = self._attempt(part.problem, self.effort)
-        self._related = sorted({free[j] for each in found.dependencies for j in each.support})
+        found = self._attempt(part.problem, self.effort, depth)
+        relations = found.dependencies or found.kernel
+        self._related = sorted({free[j] for each in relations for j in each.support})
         return self.propose(part.proposals(found))
 
     def propose(self, vectors: Iterable[Vector]) -> Iterator[Findings]:
@@ -95,11 +97,18 @@ class FewValues:
 
     def is_unchecked(self, inquiry: Inquiry) -> bool:
         found = inquiry.found
-        return found.answer in self._proposed and not (found.dependencies or found.proof)
+        vector = found.answer or found.solution
+        if vector not in self._proposed or found.dependencies or found.proof:
+            return False
+        return vector in found.rulings and found.rulings[vector].chance < SIGNIFICANT
 
     def find_twins(self, inquiry: Inquiry) -> Iterator[Findings]:
         """It has a meter of its own: an answer must not stand because the time ran out here."""
-        problem, answer, effort = self.problem, inquiry.found.answer, Effort(n_jobs=1)
+        problem, answer, effort = (
+            self.problem,
+            inquiry.found.answer or inquiry.found.solution,
+            Effort(n_jobs=1),
+        )
         assert answer is not None
         support, spare = answer.support, self.rows - answer.terms
         groups: Iterable[list[int]] = []
@@ -114,7 +123,7 @@ class FewValues:
         elif support and spare >= twins.LEAST_SPARE_ROWS:
             groups = [twins.beside_support(self.table, support)]
         elif support:
-            size = subsets.size_for(self.bits, twins.LOG2_LENGTH, self.unknowns)
+            size = bits_needed.subset_size(self.bits, twins.LOG2_LENGTH, self.unknowns)
             groups = twins.in_groups(support, self.unknowns, size)
         for group in filter(None, itertools.chain([self._related], groups)):
             relations = twins.dependencies(problem, group, self._attempt, effort)

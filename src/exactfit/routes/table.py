@@ -317,9 +317,10 @@ def attempt(problem: Problem, effort: Effort, depth: float | None = None) -> Fin
     return _investigate(Inquiry((problem,), (Findings(),), effort, depth))
 
 
-def _glance(problem: Problem, effort: Effort) -> Findings:
+def _glance(problem: Problem, effort: Effort, depth: float = 0) -> Findings:
     """`attempt` for a part of the rows or columns, where only a plain answer matters."""
-    return _investigate(Inquiry((problem,), (Findings(),), effort, 0, is_part=True), _THOROUGH)
+    skipped = _THOROUGH - {"deepening"} | {"other frames", "bad rows"} if depth else _THOROUGH
+    return _investigate(Inquiry((problem,), (Findings(),), effort, depth, is_part=True), skipped)
 
 
 def investigate_together(problem: Problem, effort: Effort) -> list[tuple[Problem, Findings]]:

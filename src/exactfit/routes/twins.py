@@ -136,7 +136,7 @@ def dependencies(
     is_certain = part.equations.is_exact and equations.rows > 1
     return [
         relation.placed(columns, problem.equations.unknowns)
-        for relation in attempt(part, effort).dependencies
+        for relation in attempt(part, effort, 0).dependencies
         if part.fits(relation) and (is_certain or judge(part, relation).accepts)
     ]
 
@@ -150,7 +150,7 @@ def confirm(
         part = Part(problem, sorted({j for each in relations for j in each.support}), answer)
         grid = problem.prior.largest_denominator or answer.denominator
         prior = replace(part.problem.prior, denominator=problem.prior.denominator or grid)
-        found = attempt(replace(part.problem, prior=prior, max_candidates=_MOST_TWINS), effort)
+        found = attempt(replace(part.problem, prior=prior, max_candidates=_MOST_TWINS), effort, 0)
         witnesses = frozenset(filter(problem.prior.admits, map(part.lifted, found.witnesses)))
         if found.proof and witnesses <= {answer}:
             return Findings()

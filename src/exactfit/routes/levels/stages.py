@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from exactfit.evidence.findings import Findings
-from exactfit.model import bits_needed
 from exactfit.routes.few_values import FewValues
 from exactfit.routes.inquiry import Inquiry
 from exactfit.routes.levels import message_passing
@@ -16,7 +15,10 @@ from exactfit.routes.levels.message_passing import Beliefs
 _LEAST_UNKNOWNS = 48  # messages rest on averages over many
 _LEAST_ROW_SHARE = 0.12  # of the unknowns; with fewer rows, only a sparse answer has a chance
 _FEW_LEVELS = 16  # with more, the rows must be so many that elimination does as well
-_RISK, _MOST_FREE = 1.5, 160  # wrong unknowns to expect among those fixed; left beyond the rows
+# The wrong unknowns to expect among those that are fixed: freely, and at most. Stalled beliefs are
+# too sure of themselves by a factor of about five. Then, the unknowns beyond the rows that a deep
+# search should be left with, and its nominal seconds. All from benchmarks/images.py.
+_SAFE_RISK, _MOST_RISK, _FREE, _DEPTH = 0.05, 1.5, 105, 1.5
 
 
 class Messages:
@@ -60,22 +62,23 @@ class Messages:
         if beliefs is None or self._levels is None or not np.isfinite(beliefs.risks).all():
             return
         self._beliefs, few.doubts, self._unsure = beliefs, beliefs.doubts, []
-        order = np.argsort(beliefs.risks)
-        fixed = int(np.searchsorted(np.cumsum(beliefs.risks[order]), _RISK))
-        if fixed == few.unknowns:
+        order, p = np.argsort(beliefs.risks), few.unknowns
+        safe, most = np.searchsorted(np.cumsum(beliefs.risks[order]), [_SAFE_RISK, _MOST_RISK])
+        if most == p:
             yield from few.propose([self._levels.vector(beliefs.choices)])
-            order = np.argsort(beliefs.doubts)  # should the vector miss
-        unsure = max(few.unknowns - fixed, few.rows // 2)
-        if unsure <= few.rows + _MOST_FREE:
-            self._unsure = sorted(order[-unsure:].tolist())
+            # Should that miss, the fault lies among those that were in doubt for longest.
+            self._unsure = sorted(np.argsort(-beliefs.doubts)[: few.rows // 2].tolist())
+        elif 0 < (needed := p - few.rows - _FREE) <= most:
+            self._unsure = sorted(order[max(safe, needed) :].tolist())
 
     def has_stalled(self, _: Inquiry) -> bool:
         """Whether few enough unknowns are left for a lattice, once the surest are fixed."""
         return bool(self._unsure)
 
-    def hand_over_work(self, _: Inquiry) -> float:
-        return bits_needed.lattice_work(min(len(self._unsure), _MOST_FREE), 0)
+    def hand_over_work(self, inquiry: Inquiry) -> float:
+        return _DEPTH if len(self._unsure) > self._few.rows else self.quick_work(inquiry)
 
     def hand_over(self, _: Inquiry) -> Iterator[Findings]:
         assert self._levels is not None and self._beliefs is not None
-        return self._few.complete(self._unsure, self._levels.vector(self._beliefs.choices))
+        depth = _DEPTH if len(self._unsure) > self._few.rows else 0
+        return self._few.complete(self._unsure, self._levels.vector(self._beliefs.choices), depth)

@@ -27,8 +27,11 @@ _DEPENDENT, _ROUNDOFF = 1e-11, 4e-16  # of a column's square: the least that is 
 # table; and to find the children of a support, for each column.
 _ENTRY_WORK, _COLUMN_WORK, _CHILD_WORK = 8e-11, 1e-9, 7e-9
 _CHUNK_WORK, _CHUNKS, _LEVEL_WORK = 0.01, 8, 3e-4
-_SPARE_DEPTH = 4  # beyond twice those terms, at which it ends
-_TAPER, _NARROWEST = 0.35, 8  # past the terms that the rows can single out, the beam narrows so
+# A true support stands out after so many columns for each row, over the bits that one takes, if it
+# ever does. Past that depth the beam narrows at each step, and at this multiple of it, it ends.
+# Tuned on 10 terms among 1,000 Gaussian columns.
+_TELLING, _DEEPEST = 0.65, 4
+_TAPER, _NARROWEST = 0.35, 8
 
 
 def search(
@@ -44,7 +47,7 @@ def search(
     expand = partial(_expand, columns, np.ascontiguousarray(columns.T), probes, p)
     level_work = count * (n * _ENTRY_WORK + _COLUMN_WORK)
     states, widest = np.array(roots, np.int64)[:, None], _telling_depth(n, p)
-    most = min(most, n - 1, 2 * widest + _SPARE_DEPTH)
+    most = min(most, n - 1, _DEEPEST * (widest + 1))
     for depth in range(most):
         kept = max(min(width, _NARROWEST), int(width * _TAPER ** max(0, depth + 1 - widest)))
         children = min(p, max(_CHILDREN, _SURPLUS * kept // len(states)))
@@ -77,8 +80,7 @@ def search(
 
 
 def _telling_depth(n: int, p: int) -> int:
-    """The columns by which a true support stands out, if it ever does; fitted on Gaussian rows."""
-    return max(2, round(n / math.log2(2 + p / n)))
+    return max(2, round(_TELLING * n / math.log2(2 + p / n)))
 
 
 @subroutine

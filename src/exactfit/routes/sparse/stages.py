@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from exactfit.evidence.findings import Findings
+from exactfit.model import bits_needed
 from exactfit.model.design import is_dense
 from exactfit.model.float_table import FloatTable
 from exactfit.model.linear import spread_rows
@@ -133,6 +134,8 @@ class Sparse:
             return max(share * _WORK_A_SECOND * (deadline - time.monotonic()), _LEAST_WORK)
         if inquiry.depth is not None:
             return share * inquiry.depth
+        if self._problem.prior.max_terms is not None:
+            return _MOST_WORK
         rest = max(self._dense_work, self._effort.work) * (1 if is_only_hope else _WORK_SHARE)
         return min(max(rest, _LEAST_WORK), _MOST_WORK)
 
@@ -140,7 +143,7 @@ class Sparse:
         """Wider and wider beams, and between them lattices on subsets of the columns."""
         problem, effort, p = self._problem, self._effort, self._p
         work = self.search_work(inquiry)
-        size = subsets.size_for(self._few.bits, subsets.USUAL_LENGTH, p)
+        size = bits_needed.subset_size(self._few.bits, subsets.USUAL_LENGTH, p)
         is_few = self._rows <= _SUBSET_ROWS or _SUBSET_SHARE * size > p
         has_subsets = is_few and size > self._rows + 1
         width, turn, end = _FIRST_WIDTH if problem.targets else p, _LEAST_WORK, effort.work + work

@@ -1,11 +1,11 @@
 """Lattices on random subsets of the columns, each small enough for the digits at hand."""
 
 import itertools
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
+from exactfit.model.bits_needed import subset_size
 from exactfit.model.grids import support_bits
 from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
@@ -16,36 +16,22 @@ from exactfit.runtime.effort import Effort
 # log2 of the lengths of the answers that the subsets are sized for, in turn: one-digit terms most.
 USUAL_LENGTH = 3.7
 _LENGTHS = USUAL_LENGTH, 2.0, USUAL_LENGTH, 6.0, USUAL_LENGTH, 9.0, 2.8, 14.0, 4.8, 24.0
-# log2 of the gap to a usual vector at which LLL with deep insertions finds a short one half the
-# time: at least, for each dimension, and less this. Fitted at 20 to 80 columns.
-_LEAST_GAP, _GAP_EACH, _GAP_OFFSET = 0.3, 0.02, 0.45
-_MOST_COLUMNS, _MOST_SHARE = 127, 0.8
 _TURN_WORK, _SUBSET_WORK = 0.004, 2.5e-4  # nominal seconds: for one length; of Python for a subset
 _TERM_BITS, _STRIKING = 1.0, 14  # to name a term's size; the excess of the data over a whole name
 _ANY_STRIDE, _DEEP_PASSES, _ROWS_SEEN = 64, 2, 8
-
-
-def size_for(bits: float, log2_length: float, columns: int) -> int:
-    """The most columns among which so many bits single out a vector of this length."""
-
-    def needed(m: int) -> float:
-        usual = math.log2(max(m / (2 * math.pi * math.e), 1 / 4)) / 2
-        return m * (log2_length - usual + max(_LEAST_GAP, _GAP_EACH * m - _GAP_OFFSET))
-
-    sizes = range(2, min(_MOST_COLUMNS, int(_MOST_SHARE * columns)) + 1)
-    return max((m - 1 for m in sizes if needed(m) <= bits), default=0)
 
 
 def search(problem: Problem, bits: float, odds: Floats, effort: Effort) -> Iterator[Vector]:
     """Striking vectors, until the effort is spent. `odds` are each column's log odds."""
     p, random = problem.equations.unknowns, np.random.default_rng(problem.seed)
     least = 2 if problem.targets else 3
-    sizes = [size for length in _LENGTHS if (size := size_for(bits, length, p)) >= least]
+    sizes = [size for length in _LENGTHS if (size := subset_size(bits, length, p)) >= least]
     costs = dict.fromkeys(sizes, _TURN_WORK)
 
     def run(columns: list[int]) -> tuple[list[Vector], float]:
         meter = effort.part()
-        return [*striking_vectors(problem, columns, bits, meter)], meter.work + _SUBSET_WORK
+        with np.errstate(all="ignore"):  # each thread has a state of its own
+            return [*striking_vectors(problem, columns, bits, meter)], meter.work + _SUBSET_WORK
 
     for size in itertools.cycle(sizes):
         if effort.is_spent:
