@@ -25,6 +25,7 @@ from exactfit.runtime.effort import Effort
 _LEAST_DIGITS = 6  # that a noisy relation matches
 # Columns of zeros leave a sparse answer open only if so many of its terms are expected among them.
 _HIDDEN, _LISTED = 0.01, 8
+_DEEP_SHARE = 0.75  # of the bits that plain reduction needs for -1, 0 and 1; as much for a deep one
 _BOX_SHARE = 0.9  # of the bits that name a point of the box, with which a lattice may still find it
 
 
@@ -65,7 +66,7 @@ class FewValues:
         if prior.bounds.is_closed and prior.denominator:
             widths = np.maximum(high - low, 0) * min(prior.denominator, 2**200)
             return bool(self.bits < _BOX_SHARE * np.log2(widths + 1).sum())
-        return self.bits < bits_needed.counting_bits(self.unknowns, 1)
+        return self.bits < _DEEP_SHARE * bits_needed.practical_bits(self.unknowns, 0)
 
     @cached_property
     def has_idle_digits(self) -> bool:
@@ -80,7 +81,7 @@ class FewValues:
         """Solve for these unknowns, with the others `held` or at zero."""
         part = Part(self.problem, free, held)
         found = self._attempt(part.problem, self.effort, depth)
-        relations = found.dependencies or found.kernel
+        relations = () if found.lacks_rows(part.problem) else found.dependencies or found.kernel
         self._related = sorted({free[j] for each in relations for j in each.support})
         return self.propose(part.proposals(found))
 

@@ -133,7 +133,7 @@ def dependencies(
     """The significant relations among these columns, or all that hold if the rows are exact."""
     equations = problem.equations.take(targets=[], columns=columns)
     part = Problem(equations_for(equations.X, equations.Y, None), Prior(), problem.samples)
-    is_certain = part.equations.is_exact and equations.rows > 1
+    is_certain = part.equations.is_exact and equations.rows >= len(columns)
     return [
         relation.placed(columns, problem.equations.unknowns)
         for relation in attempt(part, effort, 0).dependencies

@@ -30,8 +30,7 @@ _FIRST_WIDTH, _GROWTH = 4, 3  # of the beam
 _USUAL_TERMS = 64  # for the cost of a pursuit, and the most supports that a beam could hold
 # The default search: nominal seconds at least and at most, and its share of the dense search.
 _LEAST_WORK, _MOST_WORK, _WORK_SHARE = 0.001, 1.0, 0.3
-# Of the time up to a limit: its share if the data may suffice for a dense answer, and if not.
-_SMALL_SHARE, _LARGE_SHARE = 0.15, 0.85
+_TIME_SHARE = 0.85  # of a time limit, where only a sparse answer can be found
 _WORK_A_SECOND = 2  # nominal seconds, on two threads
 _UNEVEN = 1.5  # a ratio of the columns' lengths at which it matters how they are weighed
 _CERTAIN = 200  # bits of score, with which a support is the right one whatever its coefficients
@@ -126,18 +125,16 @@ class Sparse:
         return is_wanted and self._allows_zeros
 
     def search_work(self, inquiry: Inquiry) -> float:
-        """A share of the time limit or of the depth; by default, in proportion to the rest."""
-        is_only_hope = self._few.lacks_dense_bits or self._problem.prior.max_terms is not None
-        share, deadline = _LARGE_SHARE if is_only_hope else _SMALL_SHARE, self._effort.deadline
-        if inquiry.is_endless and deadline is not None:
-            share = _GROWTH if self._dense_work == math.inf else share  # which outlasts the limit
+        """Most of a time limit or a depth if it is the only hope; else in proportion to the rest."""
+        is_declared, deadline = self._problem.prior.max_terms is not None, self._effort.deadline
+        is_only_hope = is_declared or self._few.lacks_dense_bits or self._dense_work == math.inf
+        if is_only_hope and inquiry.is_endless and deadline is not None:
+            share = _GROWTH if self._dense_work == math.inf else _TIME_SHARE  # more outlasts it
             return max(share * _WORK_A_SECOND * (deadline - time.monotonic()), _LEAST_WORK)
-        if inquiry.depth is not None:
-            return share * inquiry.depth
-        if self._problem.prior.max_terms is not None:
-            return _MOST_WORK
+        if is_only_hope and inquiry.depth is not None:
+            return _TIME_SHARE * inquiry.depth
         rest = max(self._dense_work, self._effort.work) * (1 if is_only_hope else _WORK_SHARE)
-        return min(max(rest, _LEAST_WORK), _MOST_WORK)
+        return _MOST_WORK if is_declared else min(max(rest, _LEAST_WORK), _MOST_WORK)
 
     def search(self, inquiry: Inquiry) -> Iterator[Findings]:
         """Wider and wider beams, and between them lattices on subsets of the columns."""

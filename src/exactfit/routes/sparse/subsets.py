@@ -1,7 +1,7 @@
 """Lattices on random subsets of the columns, each small enough for the digits at hand."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -21,17 +21,26 @@ _TERM_BITS, _STRIKING = 1.0, 14  # to name a term's size; the excess of the data
 _ANY_STRIDE, _DEEP_PASSES, _ROWS_SEEN = 64, 2, 8
 
 
-def search(problem: Problem, bits: float, odds: Floats, effort: Effort) -> Iterator[Vector]:
+def search(
+    problem: Problem,
+    bits: float,
+    odds: Floats,
+    effort: Effort,
+    lengths: Sequence[float] = _LENGTHS,
+    margin: float = _STRIKING,
+) -> Iterator[Vector]:
     """Striking vectors, until the effort is spent. `odds` are each column's log odds."""
     p, random = problem.equations.unknowns, np.random.default_rng(problem.seed)
     least = 2 if problem.targets else 3
-    sizes = [size for length in _LENGTHS if (size := subset_size(bits, length, p)) >= least]
+    sizes = [size for length in lengths if (size := subset_size(bits, length, p)) >= least]
     costs = dict.fromkeys(sizes, _TURN_WORK)
 
     def run(columns: list[int]) -> tuple[list[Vector], float]:
         meter = effort.part()
         with np.errstate(all="ignore"):  # each thread has a state of its own
-            return [*striking_vectors(problem, columns, bits, meter)], meter.work + _SUBSET_WORK
+            return [
+                *striking_vectors(problem, columns, bits, meter, margin)
+            ], meter.work + _SUBSET_WORK
 
     for size in itertools.cycle(sizes):
         if effort.is_spent:
@@ -45,9 +54,9 @@ def search(problem: Problem, bits: float, odds: Floats, effort: Effort) -> Itera
 
 
 def striking_vectors(
-    problem: Problem, columns: list[int], bits: float, effort: Effort
+    problem: Problem, columns: list[int], bits: float, effort: Effort, margin: float = _STRIKING
 ) -> Iterator[Vector]:
-    """The vectors on these columns that take far fewer bits to name than they explain."""
+    """The vectors on these columns that take a `margin` fewer bits to name than they explain."""
     embedding = Embedding(problem.equations.take(columns=columns), None, None, effort)
     basis, p = embedding.basis, problem.equations.unknowns
     while True:
@@ -61,9 +70,9 @@ def striking_vectors(
         names = np.where(entries > 0, sizes + _TERM_BITS, 0).sum(axis=1)
         explained = min(bits, basis.profile.sum() - embedding.empty_volume)
         for row, name, entry in zip(rows.tolist(), names, entries, strict=True):
-            if name + _STRIKING < explained and (entry[-1] or not problem.targets):
+            if name + margin < explained and (entry[-1] or not problem.targets):
                 terms = int(np.count_nonzero(entry[: len(columns)]))
-                if name + support_bits(terms, p) + _STRIKING < explained:
+                if name + support_bits(terms, p) + margin < explained:
                     yield embedding.row(row).placed(columns, p)
         if left <= 0:
             return
