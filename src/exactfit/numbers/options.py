@@ -34,3 +34,10 @@ def not_negative(value: Any, name: str) -> Fraction:
     if (read := number(value, Option(name))) < 0:
         raise InputError(Option(name), " must not be negative")
     return read
+
+
+def probability(value: Any, name: str) -> float:
+    read = value if type(value) is float else number(value, Option(name))
+    if not 0 < read < 1:
+        raise InputError(Option(name), " must be a probability between 0 and 1, both excluded")
+    return float(read)
