@@ -248,6 +248,17 @@ _SENTENCES: dict[str, str | Callable[..., str]] = {
         "x has too few digits for its size: no polynomial can be significant. Give at least"
         f" {digits:,} more digits; if x is exact as written, pass {say.option('exact', True)}."
     ),
+    # Functions.
+    "evaluations": lambda _, count, most, total: (
+        f"f was evaluated {_count(count, 'time')}, with up to {most:,} digits and {total:,} in all."
+    ),
+    "confirmed": "The coefficients also hold at a point that was chosen after they were found.",
+    "unconfirmed": "The candidate has not been confirmed at a fresh point.",
+    "failed_points": lambda _, count: f"It had no finite value at {_count(count, 'point')}.",
+    "function_limit": lambda say, option: (
+        "The basis may lack a function, or a coefficient may be irrational. If not, raise"
+        f" {say.option(option)}."
+    ),
     # The paper's algorithms.
     "no_proposal": (
         "The first reduced vector is no multiple of a solution. Try more bits, more rows or a"
