@@ -32,7 +32,7 @@ def parse_options() -> argparse.Namespace:
     add("--limit", type=positive, metavar="SECONDS", help="per run; each suite has a default")
     add("--peers", nargs="*", metavar="NAME", help="only these; no name at all runs exactfit alone")
     add("--interfaces", action="store_true", help="time the estimator and the command too")
-    add("--count", type=positive, default=100_000, help="nulls and nearly_right: how many problems")
+    add("--count", type=positive, default=100_000, help="nulls, nearly_right and fixing: how many")
     add("--plot", type=Path, metavar="FILE", help="speed: draw time against p")
     add("--json", type=Path, metavar="FILE", help="save every measurement")
     return parser.parse_args()

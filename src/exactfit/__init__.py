@@ -14,17 +14,20 @@ _HOMES = {
     "InputError": "errors",
     "LatticeRegressor": "estimator",
     "Note": "results.notes",
+    "PartialFix": "results.partial_fix",
     "Power": "results.formulas",
     "Ranking": "results.ranking",
     "Status": "results.record",
     "least_squares": "problems.least_squares",
     "minimal_polynomial": "problems.minimal_polynomial",
     "nearest_integers": "problems.nearest_integers",
+    "partial_fix": "problems.partial_fix",
     "phase_retrieval": "problems.phase_retrieval",
     "plan": "paper.planning",
     "relation": "problems.relation",
     "solve": "problems.solve",
     "solve_each": "problems.batches",
+    "solve_function": "problems.solve_function",
     "solve_many": "problems.batches",
     "subset_sum": "problems.subset_sum",
 }
@@ -39,13 +42,16 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers; a test keeps
     from exactfit.problems.least_squares import least_squares as least_squares
     from exactfit.problems.minimal_polynomial import minimal_polynomial as minimal_polynomial
     from exactfit.problems.nearest_integers import nearest_integers as nearest_integers
+    from exactfit.problems.partial_fix import partial_fix as partial_fix
     from exactfit.problems.phase_retrieval import phase_retrieval as phase_retrieval
     from exactfit.problems.relation import relation as relation
     from exactfit.problems.solve import solve as solve
+    from exactfit.problems.solve_function import solve_function as solve_function
     from exactfit.problems.subset_sum import subset_sum as subset_sum
     from exactfit.results.fit import Fit as Fit
     from exactfit.results.formulas import Power as Power
     from exactfit.results.notes import Note as Note
+    from exactfit.results.partial_fix import PartialFix as PartialFix
     from exactfit.results.ranking import Ranking as Ranking
     from exactfit.results.record import Status as Status
 else:
