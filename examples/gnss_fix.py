@@ -44,6 +44,23 @@ print(f"The ratio test accepts {accepted.mean():.1%}, of which {right[accepted].
 for name, errors in (("float", position), ("fixed", fixed[accepted])):
     print(f"Median error, {name}: {1000 * np.median(np.linalg.norm(errors, axis=1)):.0f} mm")
 
+# With more noise, and one satellite low in the sky, the full fix is often wrong.
+weak = 2 * cov[3:, 3:] + 0.05 * np.diag(np.arange(size) % (SATELLITES - 1) == 0)
+floats = cycles + rng.multivariate_normal(np.zeros(size), weak, EPOCHS)
+doubtful, partial = (
+    exactfit.nearest_integers(floats, weak),
+    exactfit.partial_fix(floats, weak),
+)
+wrong, safe = (doubtful.coef != cycles).any(axis=1), doubtful.accepted(failure_rate=0.01)
+print(
+    f"\nWith a low satellite, {wrong.mean():.1%} of full fixes are wrong. At a failure rate of 1%,"
+)
+print(f"{safe.mean():.1%} are accepted, and {(safe & wrong).mean():.1%} are accepted and wrong.")
+print(f"partial_fix fixes {partial.fixed[0]} of {size} combinations. Errors in cycles, RMS:")
+estimates = {"float": floats, "full fix": doubtful.coef, "partial fix": partial.estimate}
+for name, estimate in (estimates | {"equivariant": doubtful.equivariant()}).items():
+    print(f"  {name:12}{np.sqrt(np.mean((estimate - cycles) ** 2)):.2f}")
+
 # The mixed model gives the same from the raw observations of one epoch.
 direct = exactfit.least_squares(X, y[0], real=[0, 1, 2], cov=noise)
 assert direct.coef[3:] == tuple(found.coef[0]) and right.mean() > 0.95

@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from exactfit.dialect import Option
 from exactfit.errors import InputError
@@ -76,9 +75,10 @@ def nearest_integers(
     # `running` costs more than a small problem does.
     is_plain = time_limit is None and n_jobs is None
     with Effort() if is_plain else running(time_limit, n_jobs) as effort:
-        results, is_stack = _rank(estimate, cov, k, effort)
-    points, costs, outcomes, rates = results
-    if not is_stack:
+        given = Estimates(estimate, cov, k, effort)
+        points, costs, outcomes, rates = rank(given)
+    asked = given.bases, given.floats, given.covs
+    if not given.is_stack:
         row, optimal = costs[0].tolist(), bool(outcomes[0] == PROVED)
         candidates = tuple(map(tuple, points[0].tolist()))
         return Ranking(
@@ -87,13 +87,14 @@ def nearest_integers(
             ranking.cost_ratio(row),
             optimal,
             float(rates[0]),
+            _asked=asked,
             **_SAID[optimal],
         )
     ratios, proved = None, outcomes == PROVED
     if costs.shape[1] > 1:
         with np.errstate(all="ignore"):
             ratios = np.where(costs[:, 0] == costs[:, 1], 1.0, costs[:, 1] / costs[:, 0])
-    return Ranking(points, costs, ratios, proved, rates, **_SAID[bool(proved.all())])
+    return Ranking(points, costs, ratios, proved, rates, _asked=asked, **_SAID[bool(proved.all())])
 
 
 def _check_shapes(estimate: tuple[int, ...], cov: tuple[int, ...]) -> None:
@@ -121,64 +122,81 @@ def _check_stack(total: int, size: int, count: int, effort: Effort) -> None:
         )
 
 
-def _rank(estimate: Any, cov: Any, k: Any, effort: Effort) -> tuple[Stack, bool]:
+class Estimates:
+    """Problems whose shapes have been checked, in doubles, and read exactly when that is needed.
+
+    Attributes:
+        floats: A row for each estimate, less its row of `bases` if those are not None.
+        covs: One covariance for all the rows, or one for each.
+        count: How many vectors to rank.
+    """
+
+    def __init__(self, estimate: Any, cov: Any, k: Any, effort: Effort) -> None:
+        floats, covs = machine_array(estimate), machine_array(cov)
+        if floats is None or covs is None or "c" in (floats.dtype.kind, covs.dtype.kind):
+            (rows, shape), (matrices, cov_shape) = _items(estimate, "estimate"), _items(cov, "cov")
+            floats = covs = None
+        else:
+            rows, shape, matrices, cov_shape = floats, floats.shape, covs, covs.shape
+        _check_shapes(shape, cov_shape)
+        self.size = size = shape[-1]
+        self.is_stack, self._has_many_covs = len(shape) == 2, len(cov_shape) == 3
+        self.count, self.effort = ranking.check_size(k, size), effort
+        if self.is_stack:
+            _check_stack(shape[0], size, self.count, effort)
+        self._rows = rows if self.is_stack else [estimate]
+        self._matrices = matrices if self._has_many_covs else [cov]
+        self._covariances: dict[int, Covariance] = {}
+        self.bases: Any = None
+        if floats is None or covs is None:
+            with np.errstate(all="ignore"):
+                self.bases, floats = _split(
+                    [self.exact(i).estimate for i in range(len(self._rows))]
+                )
+                covs = np.array([each.floats() for each in self._covariances.values()])
+        # Copies, since a ranking keeps them.
+        self.floats = np.array(floats, float, order="C").reshape(-1, size)
+        self.covs = np.array(covs, float, order="C").reshape(-1, size, size)
+
+    def exact(self, index: int) -> _Exact:
+        place, own = f" of problem {index}", index * self._has_many_covs
+        vector = _read(self._rows[index], "estimate" + place * self.is_stack)
+        if own not in self._covariances:
+            name = "cov" + place * self._has_many_covs
+            matrix = _read(self._matrices[own], name, as_matrix)
+            _check_shapes((self.size,), matrix.shape)
+            self._covariances[own] = Covariance.of(matrix, name, self.effort.part())
+        _check_shapes(vector.shape[:1], (self.size, self.size))
+        return _Exact(vector, self._covariances[own])
+
+    def check_finite(self) -> None:
+        is_finite = np.isfinite(self.floats).all(axis=1) & np.isfinite(self.covs).all(axis=(1, 2))
+        if self.bases is None and not is_finite.all():
+            self.exact(int(is_finite.argmin()))  # the reader names the place
+
+
+def rank(given: Estimates) -> Stack:
     """Floats first, and exact arithmetic for the problems that they leave in doubt."""
-    floats, covs = machine_array(estimate), machine_array(cov)
-    if floats is None or covs is None or "c" in (floats.dtype.kind, covs.dtype.kind):
-        (estimates, shape), (matrices, cov_shape) = _items(estimate, "estimate"), _items(cov, "cov")
-        floats = covs = None
-    else:
-        estimates, shape, matrices, cov_shape = floats, floats.shape, covs, covs.shape
-    _check_shapes(shape, cov_shape)
-    size, is_stack, has_many_covs = shape[-1], len(shape) == 2, len(cov_shape) == 3
-    count = ranking.check_size(k, size)
-    if is_stack:
-        _check_stack(shape[0], size, count, effort)
-
-    covariances: dict[int, Covariance] = {}
-
-    def problem(index: int) -> _Exact:
-        place, own = f" of problem {index}", index * has_many_covs
-        vector = _read(
-            *(estimates[index], "estimate" + place) if is_stack else (estimate, "estimate")
-        )
-        if own not in covariances:
-            given, name = (matrices[own], "cov" + place) if has_many_covs else (cov, "cov")
-            matrix = _read(given, name, as_matrix)
-            _check_shapes((size,), matrix.shape)
-            covariances[own] = Covariance.of(matrix, name, effort.part())
-        _check_shapes(vector.shape[:1], (size, size))
-        return _Exact(vector, covariances[own])
-
-    bases: Any = None
-    if floats is None or covs is None:
-        with np.errstate(all="ignore"):
-            bases, floats = _split(
-                [problem(i).estimate for i in range(shape[0] if is_stack else 1)]
-            )
-            covs = np.array([each.floats() for each in covariances.values()])
-    floats, covs = _doubles(floats).reshape(-1, size), _doubles(covs).reshape(-1, size, size)
-    results = rank_in_floats(floats, covs, count, effort)
+    bases, effort = given.bases, given.effort
+    results = rank_in_floats(given.floats, given.covs, given.count, effort)
     doubtful = (results.outcomes == DOUBTFUL).nonzero()[0]
     if bases is None and not len(doubtful):
-        return results, is_stack
+        return results
 
     with running():
-        is_finite = np.isfinite(floats).all(axis=1) & np.isfinite(covs).all(axis=(1, 2))
-        if bases is None and not is_finite.all():
-            problem(int(is_finite.argmin()))  # the reader names the place
-        results = fill_by_rounding(floats, covs, results)
+        given.check_finite()
+        results = fill_by_rounding(given.floats, given.covs, results)
         if bases is not None:
             results = results._replace(points=results.points.astype(object) + bases[:, None, :])
         with suppress(OutOfTime):
             for index in doubtful.tolist():
                 part = ranking_effort(effort)
-                part.afford(_READ_WORK + size**3 * 1e-10)
-                results = _exactly(problem(index), results, index, part)
+                part.afford(_READ_WORK + given.size**3 * 1e-10)
+                results = _exactly(given.exact(index), results, index, part)
                 part.afford(part.work, divisible=True)
     if results.points.dtype == object and np.abs(results.points).max() < 2**63:
         results = results._replace(points=results.points.astype(np.int64))
-    return results, is_stack
+    return results
 
 
 def _split(estimates: list[Matrix]) -> tuple[Integers, Floats]:
@@ -188,12 +206,6 @@ def _split(estimates: list[Matrix]) -> tuple[Integers, Floats]:
     bottoms = np.array([np.broadcast_to(each.denominators, each.shape)[:, 0] for each in exact])
     bases = (2 * tops + bottoms) // (2 * bottoms)
     return bases, ((tops - bases * bottoms) / bottoms).astype(float)
-
-
-def _doubles(array: NDArray[Any]) -> Floats:
-    """An array that kernels accept; none of them writes to it."""
-    array = np.ascontiguousarray(array, float)
-    return array if array.flags.writeable else array.copy()
 
 
 def _items(obj: Any, name: str) -> tuple[Any, tuple[int, ...]]:

@@ -6,20 +6,23 @@ import json
 import math
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
+from exactfit.dialect import Option
 from exactfit.errors import InputError
-from exactfit.numbers.options import whole_number
+from exactfit.numbers.options import probability, whole_number
 from exactfit.results.formulas import formula_pieces, printable, value_text
 from exactfit.results.notes import Note, Noted
+from exactfit.runtime.running import running
 
 MAX_CANDIDATES, MAX_UNKNOWNS = 100_000, 1_000
 MAX_COEFFICIENTS = 5_000_000  # in one ranking, where each is a Python object
 _LISTED = 10
+_USUAL_RATIO = 3.0
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,6 +58,8 @@ class Ranking(Noted):
     target: str = "y"
     dependencies: tuple[tuple[Any, ...], ...] = ()
     notes: tuple[Note, ...] = ()
+    # From `nearest_integers`: the estimates' whole parts or None, the rest, and the covariances.
+    _asked: tuple[Any, Any, Any] | None = field(default=None, compare=False)
 
     @property
     def _is_stack(self) -> bool:
@@ -65,15 +70,68 @@ class Ranking(Noted):
         """The best vector."""
         return self.candidates[:, 0] if self._is_stack else self.candidates[0]
 
-    def accepted(self, threshold: float = 3.0) -> Any:
-        """The ratio test: the search was complete, and `ratio` is at least `threshold`.
+    def accepted(
+        self,
+        threshold: float | None = None,
+        *,
+        failure_rate: float | None = None,
+        n_jobs: int | None = None,
+    ) -> Any:
+        """The ratio test: the search was complete, and `ratio` is at least `threshold`, or 3.
 
         >>> Ranking(((1,), (2,)), (0.5, 2.0), ratio=4.0, optimal=True).accepted()
         True
+
+        Args:
+            failure_rate: After `nearest_integers`, take for each covariance the threshold at which
+                this share of all estimates would be accepted and wrong. Where fewer are wrong at
+                all, every one is accepted. Estimates must be unbiased and Gaussian.
+            n_jobs: The number of threads for a stack; all cores by default.
         """
         if self.ratio is None:
             raise InputError("the ratio test needs two candidates: pass k=2")
-        return self.optimal & (self.ratio >= threshold)
+        if failure_rate is None:
+            return self.optimal & (self.ratio >= (_USUAL_RATIO if threshold is None else threshold))
+        from exactfit.model.failure_rate import LEAST_RATE, passes  # its kernels load when needed
+
+        if threshold is not None:
+            raise InputError("give threshold or failure_rate, not both")
+        if (rate := probability(failure_rate, "failure_rate")) < LEAST_RATE:
+            raise InputError(Option("failure_rate"), f" is below the limit of {LEAST_RATE}")
+        covs, passed = self._problems("failure_rate")[2], np.array(self.optimal, ndmin=1)
+        if passed.any():
+            ratios, covs = (
+                np.atleast_1d(self.ratio)[passed],
+                covs[passed] if len(covs) > 1 else covs,
+            )
+            with running(None, n_jobs) as effort:
+                passed[passed.copy()] = passes(ratios, covs, rate, effort)
+        return passed if self._is_stack else bool(passed[0])
+
+    def equivariant(self, *, n_jobs: int | None = None) -> Any:
+        """After `nearest_integers`, the best integer-equivariant estimate, in doubles.
+
+        It is the mean of all integer vectors, each weighted by ``exp(-cost / 2)``. Its mean squared
+        error is never above that of `coef` or of the estimate itself, so it needs no test.
+
+        >>> from exactfit import nearest_integers
+        >>> nearest_integers([2.4], [[0.04]]).equivariant().round(3)
+        array([2.076])
+        """
+        from exactfit.model.equivariant import weighted_offsets  # its kernels load when needed
+
+        bases, floats, covs = self._problems("equivariant")
+        best = np.array(self.coef, None if bases is None else object).reshape(floats.shape)
+        means = whole_doubles(best)
+        residuals = floats - (best if bases is None else best - bases).astype(float)
+        with running(None, n_jobs) as effort:
+            means += weighted_offsets(residuals, covs, effort)
+        return means if self._is_stack else means[0]
+
+    def _problems(self, use: str) -> tuple[Any, Any, Any]:
+        if self._asked is None:
+            raise InputError(f"{use} needs the covariance that `nearest_integers` keeps")
+        return self._asked
 
     def to_json(self) -> str:
         """One JSON object. Coefficients are strings, and so is a number that is infinite."""
@@ -144,6 +202,13 @@ def quotient(top: int | Fraction, bottom: int | Fraction = 1) -> float:
         return float(top / bottom)
     except (OverflowError, ZeroDivisionError):
         return math.inf if top >= 0 else -math.inf
+
+
+def whole_doubles(integers: Any) -> Any:
+    """The whole parts of an estimate, for a result that is in doubles."""
+    if np.abs(integers).max(initial=0) >= 2**53:
+        raise InputError("the estimate is too large for doubles: subtract its whole part")
+    return integers.astype(float)
 
 
 def cost_ratio(costs: Sequence[Any]) -> float | None:
