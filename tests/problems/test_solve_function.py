@@ -152,6 +152,11 @@ def test_an_answer_needs_a_fresh_point_and_pays_for_every_look(monkeypatch):
     )
 
 
+def test_max_terms_rules_out_a_longer_answer():
+    assert solve_function(1 + x, [1, x, x**2], max_terms=2).coef == (1, 1, 0)
+    assert solve_function(1 + x, [1, x, x**2], max_terms=1).coef is None
+
+
 def test_measured_errors_prove_nothing():
     fit = solve_function(lambda t: 3 * t + 1, powers(3), denominator=1, bounds=(-5, 5))
     assert (fit.status, fit.coef, fit.height) == ("likely", (1, 3, 0), None)

@@ -38,6 +38,7 @@ def solve_function(
     denominator: int | None = None,
     max_denominator: int | None = None,
     bounds: Any = None,
+    max_terms: int | None = None,
     min_digits: int = 50,
     max_digits: int | None = None,
     max_evaluations: int | None = None,
@@ -74,6 +75,7 @@ def solve_function(
     with running(time_limit, n_jobs, progress) as effort:
         table = Tabulation(f, basis, domain, whole_number(seed, "seed", 0))
         grid = {"denominator": denominator, "max_denominator": max_denominator, "bounds": bounds}
+        grid["max_terms"] = max_terms
         schedule = Schedule(table, min_digits, max_digits, max_evaluations)
         return _Search(table, schedule, effort, grid).run()
 
