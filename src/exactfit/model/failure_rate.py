@@ -34,7 +34,8 @@ _TILTS = np.geomspace(1, 0.02, 12)  # the values of a that are tried
 # The rest were set by comparing with plain simulation, as benchmarks/fixing.py does.
 _PILOT, _PILOT_FAILURES, _MOST_PILOTS = 32, 5, 12
 _FIRST_DRAWS, _MOST_DRAWS = 64, 2**16
-_SIGMAS = 3.0  # an estimate is final once it is so far from the rate, or has the relative error
+# An estimate is final once it is so many errors below or above the rate, or else so accurate.
+_BELOW, _ABOVE = 5.0, 3.0
 _ACCURACY, _SHARED_ACCURACY = 0.1, 0.03  # for one ratio, and for a threshold that many share
 
 
@@ -59,7 +60,7 @@ def _threshold(mu: Floats, lengths: Floats, ratios: Floats, rate: float, effort:
     while low < high:
         middle = (low + high) // 2
         (found,) = failure_rates(mu, lengths, ratios[[middle]], rate, _SHARED_ACCURACY, effort)
-        if 1 - 2 * _SHARED_ACCURACY < found / rate <= 1:
+        if abs(found / rate - 1) < _SHARED_ACCURACY:
             return float(ratios[middle])
         low, high = (low, middle) if found <= rate else (middle + 1, high)
     return float(ratios[low]) if low < len(ratios) else math.inf
@@ -70,7 +71,7 @@ def failure_rates(
 ) -> Floats:
     """The failure rate at each ratio, only as accurately as comparing it to `rate` needs.
 
-    What the estimate's error exceeds `accuracy` by is added, so that doubt counts against a fix.
+    Its standard error is added, since skewed weights more often fall short than not.
     """
     total, size = lengths.shape
     # The second point is at most a step away, so x - z is within length / (ratio - 1) of 0.
@@ -84,10 +85,11 @@ def failure_rates(
         tally[left] += simulate(left, count)
         draws, failures, weights, squares, nodes = tally[left].T
         mean, error = weights / draws, np.sqrt(squares) / draws
-        bounds[left] = np.where(failures > 0, mean + np.maximum(error - accuracy * mean, 0), np.inf)
+        bounds[left] = np.where(failures > 0, mean + error, np.inf)
         # Weights are skewed, so the error is taken in the logarithm.
         spread = np.where(weights > 0, error / mean, 1.0)
-        is_clear = (np.abs(np.log(mean / rate)) > _SIGMAS * spread) | (spread < accuracy)
+        excess = np.log(mean / rate) / spread
+        is_clear = (excess < -_BELOW) | (excess > _ABOVE) | (spread < accuracy)
         is_final = (is_clear & (failures >= _PILOT_FAILURES)) | (nodes > _MOST_NODES)
         left, count = left[~is_final], int(draws[0])
     return bounds
