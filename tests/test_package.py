@@ -147,7 +147,7 @@ def test_ctrl_c_ends_an_endless_search_and_leaves_nothing_behind():
     timer = threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT))
 
     def progress(stage, fraction):
-        if stage == "searching deeper" and timer.ident is None:
+        if stage.startswith("searching") and timer.ident is None:
             timer.start()
 
     solve = exactfit.solve

@@ -10,6 +10,7 @@ register_old_homes()
 
 # Names load on first use, so that importing the package costs nothing.
 _HOMES = {
+    "Constant": "results.constants",
     "Fit": "results.fit",
     "InputError": "errors",
     "LatticeRegressor": "estimator",
@@ -18,6 +19,7 @@ _HOMES = {
     "Power": "results.formulas",
     "Ranking": "results.ranking",
     "Status": "results.record",
+    "identify": "problems.identify",
     "least_squares": "problems.least_squares",
     "minimal_polynomial": "problems.minimal_polynomial",
     "nearest_integers": "problems.nearest_integers",
@@ -39,6 +41,7 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers; a test keeps
     from exactfit.paper.planning import plan as plan
     from exactfit.problems.batches import solve_each as solve_each
     from exactfit.problems.batches import solve_many as solve_many
+    from exactfit.problems.identify import identify as identify
     from exactfit.problems.least_squares import least_squares as least_squares
     from exactfit.problems.minimal_polynomial import minimal_polynomial as minimal_polynomial
     from exactfit.problems.nearest_integers import nearest_integers as nearest_integers
@@ -48,6 +51,7 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers; a test keeps
     from exactfit.problems.solve import solve as solve
     from exactfit.problems.solve_function import solve_function as solve_function
     from exactfit.problems.subset_sum import subset_sum as subset_sum
+    from exactfit.results.constants import Constant as Constant
     from exactfit.results.fit import Fit as Fit
     from exactfit.results.formulas import Power as Power
     from exactfit.results.notes import Note as Note

@@ -233,3 +233,8 @@ def test_exact_values_have_all_the_relations_that_their_rank_allows(more):
     assert (fit.status, len(fit.candidates), fit.candidates[0][:3]) == ("ambiguous", 2, (3, -1, 0))
     assert sum(a * b for a, b in zip(fit.candidates[1], values, strict=False)) == 0
     assert ("may be incomplete" in fit.message) == bool(more)
+
+
+@pytest.mark.parametrize("x", [1e300, "1e20", "-1e9"])
+def test_one_digit_of_a_large_number_is_no_evidence_for_zero(x):
+    assert minimal_polynomial(x, 3).coef is None

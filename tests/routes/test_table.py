@@ -82,7 +82,7 @@ def twin_of_a_term():
 
 def twin_pixels():
     rng = np.random.default_rng(0)
-    X, b = rng.normal(size=(140, 200)), rng.integers(0, 2, 200)
+    X, b = rng.normal(size=(500, 820)), rng.integers(0, 2, 820)
     X[:, 0], b[:2] = X[:, 1], (0, 1)
     return solve(X, X @ b, alphabet=[0, 1]).status == "ambiguous"
 
@@ -112,7 +112,7 @@ NEEDS = {
     "sparse search": (sparse(6, 900, 3),),
     "quick messages": (image(140, 200), *DENSE, *SPARSE, *MESSAGES[1:]),
     "careful messages": (image(140, 200), *DENSE, *SPARSE, "quick messages", "hand-over"),
-    "hand-over": (twin_pixels, *DENSE, *SPARSE, "careful messages"),
+    "hand-over": (twin_pixels, *SPARSE, "careful messages"),
     "twins": (twin_of_a_term,),
     "families": (dependent_columns,),
 }

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from exactfit.cli import least_squares, plan, relation, reproduce, solve, starting
+from exactfit.cli import identify, least_squares, plan, relation, reproduce, solve, starting
 
 app = typer.Typer(
     add_completion=False,
@@ -38,5 +38,6 @@ def _root(
 app.command("solve")(solve.command)
 app.command("least-squares")(least_squares.command)
 app.command("relation", cls=relation.Command, context_settings=relation.SETTINGS)(relation.command)
+app.command("identify", cls=relation.Command)(identify.command)
 app.command("plan")(plan.command)
 app.command("reproduce")(reproduce.command)

@@ -8,7 +8,8 @@ from typing import Any
 
 from exactfit.dialect import Dialect
 
-_FLAGS = {"p": "unknowns", "n": "rows"}  # the options that the command calls otherwise
+# The options that the command calls otherwise.
+_FLAGS = {"constants": "constant", "p": "unknowns", "n": "rows"}
 
 
 class CommandDialect(Dialect):

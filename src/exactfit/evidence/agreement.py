@@ -1,5 +1,6 @@
 """How closely a vector matches the rows, as a `Fit` reports it."""
 
+import math
 from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
@@ -15,6 +16,14 @@ from exactfit.numbers.printing import rough
 class Agreement(NamedTuple):
     residual: Decimal | None = None
     row_digits: tuple[float, ...] = ()
+
+    @staticmethod
+    def at(residual: float, bits: float) -> "Agreement":
+        """For one number, from log2 of the residual and the bits that match."""
+        if residual == -math.inf:
+            return Agreement(rough(0), (math.inf,))
+        size = Fraction(2 ** (residual % 1)) * Fraction(2) ** math.floor(residual)
+        return Agreement(rough(size), (round(max(0.0, bits) * DIGITS_PER_BIT, 1),))
 
 
 def agreement(problem: Problem, vector: Vector) -> Agreement:

@@ -98,7 +98,7 @@ def _wide_rulings(problem: Problem, vector: Vector, others: Sequence[Vector]) ->
     def densely() -> Ruling:
         return _rule(problem, _residuals(problem, problem.misfit(vector), vector), vector, others)
 
-    if is_sparse(vector.terms, p):
+    if is_sparse(vector.terms, p) and (vector.denominator or vector.terms > 1):
         simply = _on_support
     elif p >= _LEAST_LEVELLED and len(set(vector.numerators)) ** 2 <= p:
         simply = _by_levels

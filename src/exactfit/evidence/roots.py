@@ -87,7 +87,8 @@ def _log2_chance(polynomial: fmpz_poly, x: Disc, distance: float) -> float:
     def count(dimension: int) -> float:
         return log2_ball(dimension) + dimension * log2(square + Fraction(dimension, 12)) / 2 - 1
 
-    nearness = distance + math.log2(degree) - 2 * max(0.0, x.log2_size)
+    size = x.log2_size if distance < x.log2_size - 1 else 0.0  # a disc that reaches the origin
+    nearness = distance + math.log2(degree) - 2 * max(0.0, size)
     expected = count(terms) + nearness
     if x.imaginary:
         # A number on the unit circle, or on a line such as Re x = 1/2, is the root of many

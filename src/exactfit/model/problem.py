@@ -39,6 +39,7 @@ class Problem:
     intercept: bool = False
     max_candidates: int = 2
     seed: int = 0
+    may_have_few_values: bool = True  # not for a part of a problem, or the powers of a number
     needs_dependencies: bool = False  # all of them, so that a sparse answer is no short cut
     confirm: Callable[[Vector], bool] | None = None  # the true test, if the equations are looser
     shared_errors: Floats | None = None  # columns along which the errors of all rows go together

@@ -166,7 +166,7 @@ def _basis_value(function: Function, x: Any, bits: int, name: str) -> Any:
 
 def _refusal(name: str, x: Any, failure: Exception) -> InputError:
     error = InputError(
-        f"{name} failed at every point that was tried; at {require('mpmath', 'function').nstr(x)}:"
+        f"{name} failed at every point that was tried; at {require('mpmath', 'mpmath').nstr(x)}:"
         f" {type(failure).__name__}: {failure}"
     )
     error.__cause__ = failure

@@ -11,6 +11,7 @@ from exactfit.errors import InputError, require
 from exactfit.numbers.convert import as_vector
 from exactfit.numbers.objects import library_of
 from exactfit.numbers.printing import fraction_text, integer_text
+from exactfit.results.constants import Constant
 from exactfit.results.record import Record
 
 BRIEF_TERMS = 40
@@ -97,7 +98,8 @@ def formula_pieces(fit: Labelled, vector: Sequence[Any], brief: bool) -> list[st
         size = _bracketed(value_text(size, brief), " +-")
         if name is None:
             return size
-        factor = _bracketed(name_text(name, _BRIEF_RUN if brief else None), " +-/,=")
+        factor = name_text(name, _BRIEF_RUN if brief else None)
+        factor = factor if isinstance(name, Constant) else _bracketed(factor, " +-/,=")
         return factor if size == "1" else f"{size}*{factor}"
 
     terms = terms_of(fit, vector)
@@ -116,6 +118,16 @@ def formula(fit: Record) -> str:
     return " ".join(formula_pieces(fit, coefficients(fit), brief=False))
 
 
+def latex_name(name: str) -> str:
+    if isinstance(name, Constant):
+        return name.latex
+    if isinstance(name, Power):
+        return name.replace("^", "^{") + "}"
+    if re.fullmatch("[A-Za-z]", name):
+        return name
+    return rf"\text{{{printable(name).translate(_LATEX_ESCAPES)}}}"
+
+
 def latex(fit: Record) -> str:
     symbolic = {
         str(signed): require("sympy", "sympy").latex(signed)
@@ -123,28 +135,21 @@ def latex(fit: Record) -> str:
         for signed in (value, -value)
     }
 
-    def symbol(name: str) -> str:
-        if isinstance(name, Power):
-            return name.replace("^", "^{") + "}"
-        if re.fullmatch("[A-Za-z]", name):
-            return name
-        return rf"\text{{{printable(name).translate(_LATEX_ESCAPES)}}}"
-
     def write(size: str, name: str | None) -> str:
         if ratio := re.fullmatch(r"(\d+)/(\d+)", size):
             size = rf"\frac{{{ratio[1]}}}{{{ratio[2]}}}"
         elif size in symbolic:
             size = rf"\left({symbolic[size]}\right)" if _holds(size, " +-") else symbolic[size]
         elif not re.fullmatch(r"[\d.]+", size):
-            size = symbol(_bracketed(size, " +-"))
+            size = latex_name(_bracketed(size, " +-"))
         if name is None:
             return size
-        factor = symbol(_bracketed(name, " +-/,="))
+        factor = latex_name(name if isinstance(name, Constant) else _bracketed(name, " +-/,="))
         times = r" \cdot " if name[:1].isdigit() else r"\,"
         return factor if size == "1" else size + times + factor
 
     side = " ".join(_signed(terms_of(fit, coefficients(fit)), write))
-    return f"{side} = 0" if fit.target is None else f"{symbol(fit.target)} = {side}"
+    return f"{side} = 0" if fit.target is None else f"{latex_name(fit.target)} = {side}"
 
 
 def sympy_expression(fit: Record) -> Any:
@@ -155,6 +160,8 @@ def sympy_expression(fit: Record) -> Any:
         number = coefficient if is_symbolic(coefficient) else real + sympy.I * imaginary
         if name is None:
             return number
+        if isinstance(name, Constant):
+            return number * sympy.sympify(name.source)
         base, exponent = _as_power(name)
         return number * sympy.Symbol(base) ** exponent
 
@@ -177,6 +184,8 @@ def sympy_source(fit: Record) -> str:
         number = f"({rational(real)} + I*{rational(imaginary)})" if imaginary else rational(real)
         if name is None:
             return number
+        if isinstance(name, Constant):
+            return f"{number}*{name.source}"
         base, exponent = _as_power(name)
         return f"{number}*Symbol({base!r})" + f"**{exponent}" * (exponent > 1)
 

@@ -248,6 +248,20 @@ _SENTENCES: dict[str, str | Callable[..., str]] = {
         "x has too few digits for its size: no polynomial can be significant. Give at least"
         f" {digits:,} more digits; if x is exact as written, pass {say.option('exact', True)}."
     ),
+    # Closed forms.
+    "no_closed_form": "No closed form is significant.",
+    "guesses": lambda _, digits: (
+        "The candidates are only guesses, which so few digits may match by accident. About"
+        f" {_count(digits, 'more digit')} would settle the first."
+    ),
+    "exact_guess": lambda say: (
+        "The candidates are only guesses. The first is x as written: if that is exact, pass"
+        f" {say.option('exact', True)}."
+    ),
+    "no_guess": lambda say: (
+        f"More digits would reach longer forms, and {say.option('constants', '')} adds to the"
+        " constants that are tried."
+    ),
     # Functions.
     "evaluations": lambda _, count, most, total: (
         f"f was evaluated {_count(count, 'time')}, with up to {most:,} digits and {total:,} in all."

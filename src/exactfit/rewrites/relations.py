@@ -1,6 +1,5 @@
 """Relations and polynomials as answers: a vector with no denominator, up to its multiples."""
 
-import math
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
@@ -14,8 +13,6 @@ from exactfit.model import bits_needed
 from exactfit.model.prior import simplest_first
 from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
-from exactfit.numbers.logarithms import DIGITS_PER_BIT
-from exactfit.numbers.printing import rough
 from exactfit.results.formulas import Power
 from exactfit.results.notes import Note, note
 from exactfit.routes.reduction.stages import MAX_RANK
@@ -80,13 +77,7 @@ class Polynomial(Relations):
     def agreement(self, vector: Vector) -> Agreement:
         """The digits on which x and the root agree."""
         assert self._root is not None
-        size, distance = self._root.residual, self._root.distance
-        if size == -math.inf:
-            return Agreement(rough(0), (math.inf,))
-        digits = round(max(0.0, self._x.log2_size - distance) * DIGITS_PER_BIT, 1)
-        return Agreement(
-            rough(Fraction(2 ** (size % 1)) * Fraction(2) ** math.floor(size)), (digits,)
-        )
+        return Agreement.at(self._root.residual, self._x.log2_size - self._root.distance)
 
     def relations(self, relations: Sequence[Vector]) -> tuple[tuple[int, ...], ...]:
         return ()

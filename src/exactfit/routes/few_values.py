@@ -19,6 +19,7 @@ from exactfit.model.vector import Vector
 from exactfit.numbers.matrix import Floats
 from exactfit.routes import twins
 from exactfit.routes.completion import Attempt, Part
+from exactfit.routes.covering import covering
 from exactfit.routes.inquiry import Inquiry, proposal
 from exactfit.runtime.effort import Effort
 
@@ -125,7 +126,7 @@ class FewValues:
             groups = [twins.beside_support(self.table, support)]
         elif support:
             size = bits_needed.subset_size(self.bits, twins.LOG2_LENGTH, self.unknowns)
-            groups = twins.in_groups(support, self.unknowns, size)
+            groups = covering(support, self.unknowns, size)
         for group in filter(None, itertools.chain([self._related], groups)):
             relations = twins.dependencies(problem, group, self._attempt, effort)
             if self.doubts is None:

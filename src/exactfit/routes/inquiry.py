@@ -27,7 +27,6 @@ class Inquiry(NamedTuple):
     effort: Effort
     depth: float | None = None
     is_endless: bool = False
-    is_part: bool = False  # of another problem, whose routes have already chosen the columns
 
     @property
     def problem(self) -> Problem:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -132,6 +133,7 @@ def _search(x: Disc, max_degree: int, may_be_noisy: bool, seed: int, effort: Eff
         problem = pose(
             arithmetic.take(powers, columns=slice(0, None, look.stride)), None, seed=seed
         )
+        problem = replace(problem, may_have_few_values=False)  # the strides are for that
         found = investigate(problem, effort) if deep else attempt(problem, effort, 0)
         if found.solution is None:
             if found.shortest is not None and found.shortest.square > 1:

@@ -96,7 +96,7 @@ class _Places(NamedTuple):
 
 def _few_value_routes(inquiry: Inquiry) -> _Places:
     """One goes ahead of a slow dense route if it is quick beside that, or the only hope."""
-    if inquiry.equations.unknowns < LEAST_COLUMNS or inquiry.is_part:
+    if inquiry.equations.unknowns < LEAST_COLUMNS or not inquiry.problem.may_have_few_values:
         return _Places()
     few, dense = FewValues(inquiry, _glance), _dense_cost(inquiry, _least_rank(inquiry))
     sparse, messages = Sparse(few, dense), Messages(few)
@@ -320,7 +320,8 @@ def attempt(problem: Problem, effort: Effort, depth: float | None = None) -> Fin
 def _glance(problem: Problem, effort: Effort, depth: float = 0) -> Findings:
     """`attempt` for a part of the rows or columns, where only a plain answer matters."""
     skipped = _THOROUGH - {"deepening"} | {"other frames", "bad rows"} if depth else _THOROUGH
-    return _investigate(Inquiry((problem,), (Findings(),), effort, depth, is_part=True), skipped)
+    problem = replace(problem, may_have_few_values=False)
+    return _investigate(Inquiry((problem,), (Findings(),), effort, depth), skipped)
 
 
 def investigate_together(problem: Problem, effort: Effort) -> list[tuple[Problem, Findings]]:

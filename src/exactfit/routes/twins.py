@@ -3,9 +3,7 @@
 Floats pick out the few columns that may be related, and a lattice on those decides.
 """
 
-import itertools
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -39,7 +37,6 @@ _DOUBTFUL_SHARE = 0.7  # of the rows: so many columns are independent, unless th
 # Rounds; and the deviations by which a move is shortened, at an extreme level and between them.
 # Tuned on planted dependencies of 2 to 32 columns.
 _ROUNDS, _ONE_SIDED, _TWO_SIDED = 24, 0.25, 0.7
-_MOST_GROUPS = 14  # whose pairs are all tried
 
 
 def beside_support(table: FloatTable, support: list[int]) -> list[int]:
@@ -112,19 +109,6 @@ def among(table: FloatTable, doubts: list[Floats]) -> list[int]:
         if len(uses[k]) < _LONGEST and len(related) < _MOST_RELATED:
             related.update([int(names[rank + k]), *names[uses[k]].tolist()])
     return sorted(related)
-
-
-def in_groups(support: list[int], p: int, size: int) -> Iterator[list[int]]:
-    """Sets of about `size` columns with the support in each, and between them any other two.
-
-    Where that would take too many, any other one.
-    """
-    others, step = sorted(set(range(p)).difference(support)), max(2, size - len(support))
-    is_paired = len(others) <= _MOST_GROUPS * (step // 2)
-    step = step // 2 if is_paired else step
-    groups = [others[start : start + step] for start in range(0, len(others), step)]
-    for chosen in itertools.combinations(groups, min(1 + is_paired, len(groups))):
-        yield sorted(itertools.chain(support, *chosen))
 
 
 def dependencies(

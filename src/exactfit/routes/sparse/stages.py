@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from exactfit.evidence.findings import Findings
+from exactfit.evidence.judge import SIGNIFICANT
 from exactfit.model import bits_needed
 from exactfit.model.design import is_dense
 from exactfit.model.float_table import FloatTable
@@ -122,10 +123,12 @@ class Sparse:
             self._problem.is_finite and prior.max_terms is None and self._dense_work < math.inf
         )
         is_wanted = inquiry.depth != 0 and (self._few.lacks_dense_bits or not is_boxed)
-        return is_wanted and self._allows_zeros
+        has_evidence = self._few.bits > math.log2(self._p) - SIGNIFICANT
+        is_moot = inquiry.found.shows_several(self._problem)
+        return is_wanted and self._allows_zeros and has_evidence and not is_moot
 
     def search_work(self, inquiry: Inquiry) -> float:
-        """Most of a time limit or a depth if it is the only hope; else in proportion to the rest."""
+        """Most of a time limit or a depth if it is the only hope; else a share of the rest."""
         is_declared, deadline = self._problem.prior.max_terms is not None, self._effort.deadline
         is_only_hope = is_declared or self._few.lacks_dense_bits or self._dense_work == math.inf
         if is_only_hope and inquiry.is_endless and deadline is not None:

@@ -1,0 +1,1 @@
+"""The parts of `identify`: its library of constants, and the kinds of closed form."""
