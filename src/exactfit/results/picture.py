@@ -1,16 +1,24 @@
-"""A Fit as a picture: its coefficients, the digits that they match, and the search's progress."""
+"""A Fit as a picture: its formula, and whichever it has of coefficients, digits and a search."""
 
 from __future__ import annotations
 
 import math
 import textwrap
+from collections.abc import Callable
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from exactfit.errors import require
-from exactfit.results.formulas import column_names, exact_parts, name_text, printable, value_text
+from exactfit.results.formulas import (
+    column_names,
+    exact_parts,
+    formula_pieces,
+    name_text,
+    printable,
+    value_text,
+)
 from exactfit.results.record import Record
 
 if TYPE_CHECKING:
@@ -19,7 +27,8 @@ if TYPE_CHECKING:
 
 _BLUE, _RED, _GREY = "#0072b2", "#d55e00", "0.45"
 _NAMED_COLUMNS = 30
-_LABEL_LENGTH = 14
+_LABEL_LENGTH, _LINE = 14, 150  # characters
+_FEW_ROWS = 5
 _MARKED_POINTS = 200
 _LINEAR_DECADES = 3  # beyond this spread, small coefficients would vanish beside large ones
 
@@ -30,16 +39,31 @@ def draw(fit: Record, figure: Figure | None = None, first: int = 0) -> Figure:
         figure = require("matplotlib.figure", "plot").Figure((12, 4.4), layout="constrained")
         # A notebook shows a figure unaided only once pyplot has been imported.
         figure._repr_png_ = lambda: _png(figure)
-    left, middle, right = figure.subplots(1, 3, width_ratios=(1.5, 1, 1))
-    _coefficients(left, fit, first)
-    _digits(middle, fit, first)
-    _search(right, fit)
-    for axes in left, middle, right:
-        axes.spines[["top", "right"]].set_visible(False)
-    subject = "" if fit.target is None else f" ({name_text(fit.target, 40)})"
-    words = printable(f"{fit.status}{subject}: {fit.message}")
-    figure.suptitle(textwrap.fill(words, 150, max_lines=3), fontsize=10, parse_math=False)
+    panels: dict[Callable[[Axes, Record, int], None], float] = {}  # each with its width
+    if fit.coef or fit.candidates or any(value is not None for value in fit.settled):
+        panels[_coefficients] = 1.5
+    if np.isfinite(fit.row_digits).any():
+        panels[_digits] = 1 if len(fit.row_digits) > _FEW_ROWS else 0.4
+    if fit.trace:
+        panels[_search] = 1
+    if panels:
+        (row,) = figure.subplots(1, len(panels), width_ratios=[*panels.values()], squeeze=False)
+        for panel, axes in zip(panels, row, strict=True):
+            panel(axes, fit, first)
+            axes.spines[["top", "right"]].set_visible(False)
+    figure.suptitle(_heading(fit), fontsize=10, parse_math=False)
     return figure
+
+
+def _heading(fit: Record) -> str:
+    """The formula if there is one, and the verdict."""
+    subject = "" if fit.target is None or fit.coef else f" ({name_text(fit.target, 40)})"
+    paragraphs = [" ".join(formula_pieces(fit, fit.coef, brief=True))] if fit.coef else []
+    paragraphs.append(f"{fit.status}{subject}: {fit.message}")
+    return "\n".join(
+        textwrap.fill(printable(words), _LINE, max_lines=2, placeholder=" ...")
+        for words in paragraphs
+    )
 
 
 def _png(figure: Any) -> bytes:
@@ -47,22 +71,24 @@ def _png(figure: Any) -> bytes:
     return buffer.getvalue()
 
 
-def _empty(axes: Axes, words: str) -> None:
-    axes.text(0.5, 0.5, words, ha="center", va="center", color=_GREY, transform=axes.transAxes)
-    axes.set(xticks=[], yticks=[])
-
-
 def _coefficients(axes: Axes, fit: Record, first: int) -> None:
     vectors = fit.candidates[:2] if fit.coef is None else (fit.coef,)
     axes.set_title("Candidates" if fit.coef is None and vectors else "Coefficients")
-    unsettled = [j for j, value in enumerate(fit.settled) if value is None]
+    unsettled = {j for j, value in enumerate(fit.settled) if value is None}
     if is_partial := fit.coef is None and len(unsettled) < len(fit.settled):
         axes.set_title("Settled coefficients")
         vectors = (tuple(value or 0 for value in fit.settled),)
     if sizes := [size for size in fit.resolution if 0 < size < math.inf]:
         axes.set_title(f"{axes.get_title()} (resolved to {max(sizes):.0e} or better)")
-    if not vectors:
-        return _empty(axes, "none found")
+    names, shown = column_names(fit, len(vectors[0])), range(len(vectors[0]))
+    used = [j for j in shown if (is_partial and j in unsettled) or any(v[j] != 0 for v in vectors)]
+    if len(shown) > _NAMED_COLUMNS >= len(used) > 0:
+        axes.set_xlabel(f"the other {len(shown) - len(used):,} are 0")
+        vectors, names = (
+            tuple(tuple(v[j] for j in used) for v in vectors),
+            tuple(names[j] for j in used),
+        )
+        unsettled = {place for place, j in enumerate(used) if j in unsettled}
     parts = np.array([list(map(exact_parts, vector)) for vector in vectors], object)
     values, is_complex = parts[:, :, 0], parts[:, :, 1].any()
     if is_complex:  # the two colours go to the parts of the first vector
@@ -106,22 +132,19 @@ def _coefficients(axes: Axes, fit: Record, first: int) -> None:
     axes.use_sticky_edges = False
     axes.margins(y=0.18)
     if named:
-        names = [name_text(name, _LABEL_LENGTH) for name in column_names(fit, count)]
-        upright = 90 * (max(map(len, names)) * count > 52)
+        ticks = [name_text(name, _LABEL_LENGTH) for name in names]
+        upright = 90 * (max(map(len, ticks)) * count > 52)
         axes.set_xticks(
-            first + np.arange(count), names, rotation=upright, fontsize=9, parse_math=False
+            first + np.arange(count), ticks, rotation=upright, fontsize=9, parse_math=False
         )
     else:
         axes.set_xlabel("column")
-    return None
 
 
 def _digits(axes: Axes, fit: Record, first: int) -> None:
     axes.set_title("Digits matched")
     digits = np.maximum(fit.row_digits, 0)
     exact = np.isinf(digits)
-    if exact.all():
-        return _empty(axes, "all: the fit is exact" if len(digits) else "nothing to match")
     rows = np.arange(len(digits)) + first
     top = 1.15 * max(digits[~exact].max(), 1)
     many = len(digits) > _MARKED_POINTS
@@ -138,17 +161,13 @@ def _digits(axes: Axes, fit: Record, first: int) -> None:
     margin = 0.5 + len(rows) / 30
     axes.set(xlabel="row", xlim=(rows[0] - margin, rows[-1] + margin), ylim=(0, 1.05 * top))
     axes.locator_params(axis="x", integer=True, min_n_ticks=1, nbins=5)
-    return None
 
 
-def _search(axes: Axes, fit: Record) -> None:
+def _search(axes: Axes, fit: Record, _: int) -> None:
     axes.set_title("Search")
-    if not fit.trace:
-        return _empty(axes, "no lattice steps were recorded")
     fed, shortest, typical = zip(*fit.trace, strict=True)
     size = 4 * (len(fed) <= _MARKED_POINTS / 4)
     axes.plot(fed, typical, "o--", color=_GREY, markersize=size, label="typical vector")
     axes.plot(fed, shortest, "o-", color=_BLUE, markersize=size, label="shortest vector")
     axes.set(xlabel="digits fed, over all rows", ylabel="log10 of length")
     axes.legend()
-    return None

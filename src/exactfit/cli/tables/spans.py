@@ -15,7 +15,7 @@ from exactfit.numbers.matrix import Counts, Floats, Integers
 from exactfit.numbers.precision import ColumnDigits
 from exactfit.numbers.scalars import parse_integer
 
-# These three are as in 0.1.0, where `benchmarks reading` set them.
+# Set with benchmarks/reading.py.
 BLOCK = 1 << 20  # bytes that a thread takes at a time
 _THREADS = 4  # more only wait for the interpreter's lock
 _MOST_LIMBS = 128  # FLINT converts longer numbers sooner
