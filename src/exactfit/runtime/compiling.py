@@ -16,6 +16,7 @@ from exactfit.runtime.kernel_cache import KernelCache, stamp
 Line: TypeAlias = Annotated[Floats, types.float64[::1]]
 Grid: TypeAlias = Annotated[Floats, types.float64[:, ::1]]
 ReadOnlyGrid: TypeAlias = Annotated[Floats, types.Array(types.float64, 2, "C", readonly=True)]
+Slice: TypeAlias = Annotated[Floats, types.float64[:, :]]  # of a Grid
 Cube: TypeAlias = Annotated[Floats, types.float64[:, :, ::1]]
 Counts: TypeAlias = Annotated[NDArray[np.int64], types.int64[::1]]
 BitPlanes: TypeAlias = Annotated[NDArray[np.uint8], types.uint8[:, :, ::1]]
@@ -44,6 +45,13 @@ def kernel(function: Callable[..., Any]) -> Any:
     return compiled
 
 
-def subroutine(function: Callable[..., Any]) -> Any:
+def subroutine(function: Callable[..., Any], **options: bool) -> Any:
     """Compile a function that only kernels call: quicker to build, as it has no Python entry."""
-    return _njit(function, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    return _njit(
+        function, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, **options
+    )
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """A subroutine so brief that passing its arrays would show in its time."""
+    return subroutine(function, forceinline=True)
