@@ -13,7 +13,7 @@ def integers(rng, rows, columns, bits):
     return np.array(values, object)
 
 
-def fed_basis(data, rank=None, weight=1.0):
+def fed_basis(data, rank=None, weight=1.0, feed=Basis.feed):
     """The reduced basis of [I | data], fed from its leading bits to its last."""
     rank = rank or len(data)
     digits, tops = bit_planes.from_integers(data)
@@ -22,7 +22,7 @@ def fed_basis(data, rank=None, weight=1.0):
         np.eye(len(data), rank), digits, np.full_like(tops, tops.max()), weights, Effort(n_jobs=1)
     )
     while basis.positions.any():
-        basis.feed(np.zeros_like(tops), rank / 12)
+        feed(basis, np.zeros_like(tops), rank / 12)
     basis.reduce()
     return basis
 

@@ -10,7 +10,8 @@ from tests.lattice.bases import exact_rows, fed_basis, integers
 
 
 @pytest.mark.parametrize(
-    ("rank", "columns", "bits"), [(2, 1, 3000), (12, 1, 2500), (40, 3, 150), (140, 20, 60)]
+    ("rank", "columns", "bits"),
+    [(2, 1, 3000), (12, 1, 2500), (40, 3, 150), (140, 20, 60)],
 )
 def test_feeding_keeps_the_exact_lattice_and_reduces_it(rank, columns, bits):
     data = integers(Random(rank), rank, columns, bits)

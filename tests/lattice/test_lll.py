@@ -11,12 +11,13 @@ from exactfit.lattice.integers import whole
 from tests.lattice.bases import gram_schmidt, integers, lovasz
 
 
+@pytest.mark.parametrize(("size", "columns"), [(20, 3), (53, 1), (40, 12)])
 @pytest.mark.parametrize("deep_passes", [0, 3])
 @pytest.mark.parametrize("delta", [0.75, 0.99])
-def test_a_block_is_size_reduced_and_meets_the_lovasz_condition(delta, deep_passes):
-    rows = np.hstack([np.eye(20, dtype=int), integers(Random(0), 20, 3, 16)])
+def test_a_block_is_size_reduced_and_meets_the_lovasz_condition(delta, deep_passes, size, columns):
+    rows = np.hstack([np.eye(size, dtype=int), integers(Random(0), size, columns, 16)])
     lower = np.linalg.qr(rows.T.astype(float), mode="r").T.copy()
-    table, _, _, health = lll.reduce(lower, np.zeros(20, np.int64), 0, 20, delta, deep_passes)
+    table, _, _, health = lll.reduce(lower, np.zeros(size, np.int64), 0, size, delta, deep_passes)
     transform, health = lll.transform(table, health)
     reduced = whole(transform) @ rows
     assert health == lll.SOUND and abs(fmpz_mat(whole(transform).tolist()).det()) == 1

@@ -1,14 +1,16 @@
 """The factor and size reduction against LAPACK."""
 
 import numpy as np
+import pytest
 
 from exactfit.lattice import triangular
 
 
-def test_the_factor_agrees_with_lapack():
-    rows = np.random.default_rng(0).normal(size=(37, 45))
-    lower, _ = triangular.factor(rows[:33], np.zeros(33, np.int64), np.zeros(33), rows[33:])
-    assert np.allclose(abs(lower), abs(np.linalg.qr(rows.T)[1].T[:, :33]))
+@pytest.mark.parametrize(("rank", "others"), [(33, 4), (261, 0), (40, 200)])
+def test_the_factor_agrees_with_lapack(rank, others):
+    rows = np.random.default_rng(0).normal(size=(rank + others, rank + 12))
+    lower, _ = triangular.factor(rows[:rank], np.zeros(rank, np.int64), np.zeros(rank), rows[rank:])
+    assert np.allclose(abs(lower), abs(np.linalg.qr(rows.T)[1].T[:, :rank]))
 
 
 def test_size_reduction_is_unimodular_and_shortens_the_rows():

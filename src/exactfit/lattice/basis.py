@@ -17,13 +17,15 @@ from exactfit.runtime.simd import padded
 Window: TypeAlias = tuple[int, int]  # its first row, and the one past its last
 
 WINDOW = 128  # the most rows that one LLL takes; a larger basis is reduced in windows
+_WHOLE_RANK, _WHOLE_FALL = 384, 16  # within both, feeding needs no windows; empirical
 _MAX_ROUNDS = 2000
 _FLOP_WORK, _CALL_WORK = 4e-11, 3e-5  # nominal seconds
 # Those prices cover rows of a few limbs. Each further limb of an entry costs this much in a step.
 _USUAL_LIMBS, _LIMB_WORK = 6, 2e-9
-# The rest are empirical. At these falls, in bits, feeding turns to strong LLL, adds deep
-# insertions, and waits for the reduction to catch up, since float64 has little room left.
-_STRONG_FALL, _DEEP_FALL, _STEEP_FALL = 14, 24, 36
+# The rest are empirical. At these falls, in bits, feeding adds deep insertions, and waits for the
+# reduction to catch up, since float64 has little room left.
+_DEEP_FALL, _STEEP_FALL = 24, 36
+_STEEP_BLOCK, _STEEP_TOURS = 20, 8  # of the BKZ that catches up
 _FEW_SWAPS = 0.8  # per row and window size: after a round with fewer, feeding pays better
 _SCRAMBLED_ROWS, _SCRAMBLED_SHARE = 48, 0.15  # mixed together, and how densely
 
@@ -44,7 +46,10 @@ class Basis:
         lengths: log2 of the length of every row.
         fall: The most bits by which the profile falls. Float64 has 53 for this and the next step.
         is_settled: Whether the last reduction went on until nothing moved.
+        multipliers: The column at which U starts. Only a surrogate keeps it apart from the lengths.
     """
+
+    multipliers = 0
 
     def __init__(
         self,
@@ -61,17 +66,23 @@ class Basis:
         rows[:, 0, : self.rank] = start
         unshifted = np.zeros_like(positions)
         leading = bit_planes.read(digits, positions, unshifted, True)
-        self._set(limbs.append_digits(rows, leading, unshifted, self.rank, self.rank))
+        self.set_rows(limbs.append_digits(rows, leading, unshifted, self.rank, self.rank, 0))
         self.profile, self.fall, self.is_settled = self.lengths[: self.rank], 0.0, True
 
-    def _set(self, rows: Limbs) -> None:
+    def set_rows(self, rows: Limbs) -> None:
+        """Take other exact rows. The profile is that of the old ones until the next `factor`."""
         self.rows = rows
+        self._size_reduced: tuple[Floats, Exponents] | None = None  # the factor, if they are
         self.floats, self.exponents, self.lengths = limbs.approximate(rows, self.weights)
+
+    @property
+    def _is_fed_whole(self) -> bool:
+        return self.rank <= WINDOW or (self.rank <= _WHOLE_RANK and self.fall < _WHOLE_FALL)
 
     @property
     def safe_step(self) -> int:
         """The most bits that `feed` takes in between reductions."""
-        return int(feeding.safe_step(self.fall, self.rank <= WINDOW))
+        return int(feeding.safe_step(self.fall, self.rank if self._is_fed_whole else WINDOW))
 
     def feed(self, goals: Exponents, cell: float, stride: int = 64) -> Floats:
         """Take in digits and reduce, towards these positions; return the history of the steps.
@@ -81,7 +92,7 @@ class Basis:
         """
         rank, cuts = self.rank, triangular.segments(self.profile)[0]
         size = int(cuts[1])
-        if rank > WINDOW or size < rank - 1:
+        if not self._is_fed_whole or size < rank - 1:
             return self._feed_once(np.maximum(goals, self.positions - stride))
         self.positions = self.positions.copy()
         active, passive, profile, history, smooth = feeding.feed_steps(
@@ -94,8 +105,9 @@ class Basis:
             self.weights,
             self.fall,
             cell,
+            self.multipliers,
         )
-        self._set(limbs.stack([active, passive]) if len(passive) else active)
+        self.set_rows(limbs.stack([active, passive]) if len(passive) else active)
         self.effort.spend(
             _CALL_WORK
             + bkz.swap_work(history[:, feeding.SWAPS].sum(), size)
@@ -104,6 +116,7 @@ class Basis:
         )
         if smooth and size == rank:
             self.profile, self.fall = profile, triangular.segments(profile)[1]
+            self.is_settled = True
         else:
             self.reduce(lll.WEAK, settle=False)
             history[-1] = self._summary(history[-1, feeding.BITS])
@@ -113,16 +126,15 @@ class Basis:
         bits = np.minimum(self.positions - goals, self.safe_step)
         self.positions = self.positions - bits
         digits = bit_planes.read(self.planes, self.positions, bits, False)
-        self._set(limbs.append_digits(self.rows, digits, bits, self.rank, self.rank))
+        rank = self.rank
+        self.set_rows(limbs.append_digits(self.rows, digits, bits, rank, rank, self.multipliers))
         self.effort.spend(3 * _FLOP_WORK * self.rows.size * len(bits))
-        # Weak reduction is quicker, but steepens the profile, which leaves less room for a step.
-        delta = lll.WEAK if self.fall < _STRONG_FALL else lll.STRONG
-        self.reduce(delta, deep_passes=2 * (self.fall > _DEEP_FALL), settle=False)
+        self.reduce(feeding.delta(self.fall), 2 * (self.fall > _DEEP_FALL), settle=False)
         before = np.inf
         while _STEEP_FALL < self.fall < before - 0.05:  # feeding has outrun the reduction
             before = self.fall
             for _ in range(4):
-                self.reduce(deep_passes=2, settle=False)
+                self.reduce(block_size=_STEEP_BLOCK, settle=False, tours=_STEEP_TOURS)
         return np.array([self._summary(bits.max())])
 
     def _summary(self, bits: float) -> list[float]:
@@ -132,7 +144,7 @@ class Basis:
     def reweigh(self, weights: Floats) -> None:
         """Change the weights of the columns."""
         self.weights = weights
-        self._set(self.rows)
+        self.set_rows(self.rows)
 
     def scramble(self, seed: int) -> None:
         """Move to another reduced basis of the same lattice, for a search to try its luck on."""
@@ -145,7 +157,7 @@ class Basis:
                 steps *= random.random((size, size)) < _SCRAMBLED_SHARE
                 block = np.eye(size) + np.triu(steps, 1)
                 mixing[low : low + size, low : low + size] = random.permutation(block)
-        self._set(limbs.multiply(mixing, self.rows))
+        self.set_rows(limbs.multiply(mixing, self.rows))
         self.reduce()
 
     def combine(self, points: Floats, target: int | None) -> Limbs:
@@ -171,13 +183,15 @@ class Basis:
             transform = triangular.size_reduce(lower, exponents)
             if not np.abs(transform).max() < 2.0**1000:
                 raise OutOfPrecision
-            self._set(self._apply_triangular(transform))
+            self.set_rows(self._apply_triangular(transform))
             shrinkage = before - self.lengths
             blurred = before[:rank] - self.profile > feeding.RESOLVED_BITS
             is_rough = shrinkage.max() >= feeding.RESOLVED_BITS - 2
             if not (is_rough or (shrinkage[:rank][blurred] > 2).any()) or shrinkage.sum() < 1:
                 return lower, exponents
             lower = self.factor()
+            if not is_rough and (self.lengths[:rank] - self.profile).max() < feeding.RESOLVED_BITS:
+                return lower, self.exponents
 
     def _apply_triangular(self, transform: Floats) -> Limbs:
         rank, rows, exponents = self.rank, self.rows, self.exponents
@@ -205,17 +219,16 @@ class Basis:
         deep_passes: int = 0,
         block_size: int = 0,
         settle: bool = True,
+        tours: int = 1,
     ) -> None:
-        """LLL-reduce, with passes of deep insertions and a BKZ tour of `block_size` if asked.
+        """LLL-reduce, with passes of deep insertions and BKZ tours of `block_size` if asked.
 
         Above WINDOW rows this works on windows that overlap from one round to the next. Unless it
         must `settle`, it ends once a round gains little.
         """
         self.is_settled = settle or self.rank <= WINDOW
         width, calm_rounds = min(self.rank, WINDOW), 0
-        lower, exponents = self.factor(), self.exponents
-        if len(self._segments()) > 2 or width < self.rank:  # a single block size-reduces itself
-            lower, exponents = self._size_reduce(lower)
+        lower, exponents = self._first_factor(settle)
         for count in range(_MAX_ROUNDS):
             # 1. Choose windows. One round covers all neighbouring rows if they fit one, else two.
             windows = _windows(self._segments(), width, self._rounds)
@@ -224,7 +237,7 @@ class Basis:
 
             # 2. Reduce each in floats, and apply the transforms to the exact rows.
             passes = 0 if settle and count >= 2 else deep_passes
-            strength = Strength(delta, passes, block_size if count < cover else 0)
+            strength = Strength(delta, passes, block_size if count < cover else 0, tours)
             swaps, health = self._reduce_windows(lower, exponents, windows, strength)
             if health == lll.SOUND and len(windows) == 1 and self._is_as_predicted():
                 self._segments()
@@ -241,8 +254,17 @@ class Basis:
                 calm_rounds = calm_rounds + 1 if cover == 1 or swaps <= few else 0
                 if calm_rounds >= (cover if settle else 1):
                     self._segments()
+                    self._size_reduced = lower, exponents
                     return
         raise OutOfPrecision
+
+    def _first_factor(self, is_fresh: bool) -> tuple[Floats, Exponents]:
+        """The factor that a reduction starts from."""
+        if self._size_reduced and not is_fresh:
+            return self._size_reduced
+        lower = self.factor()
+        is_one_block = len(self._segments()) == 2 and self.rank <= WINDOW  # it size-reduces itself
+        return (lower, self.exponents) if is_one_block else self._size_reduce(lower)
 
     def _segments(self) -> list[int]:
         """The cuts that no swap can cross, with `fall` brought up to date."""
@@ -258,22 +280,21 @@ class Basis:
         self, lower: Floats, exponents: Exponents, windows: list[Window], strength: Strength
     ) -> tuple[int, int]:
         """Reduce disjoint windows side by side. Returns the swaps and the worst health."""
-        profile = self.profile.copy()
+        profile, transform = self.profile.copy(), np.eye(len(self.rows))
 
-        def reduce_window(window: Window) -> tuple[Limbs, int, float, int]:
+        def reduce_window(window: Window) -> tuple[int, float, int]:
             start, stop = window
-            rows = self.rows[start:stop]
             if stop - start == 1:
-                return rows, 0, 0.0, lll.SOUND
+                return 0, 0.0, lll.SOUND
             done = bkz.reduce(lower, exponents, start, stop, strength, self.effort)
             if done.health == lll.BROKEN:
-                return rows, 0, 0.0, lll.BROKEN
+                return 0, 0.0, lll.BROKEN
             profile[start:stop] = np.log2(done.lengths) / 2 + self.profile[start]
-            return limbs.multiply(done.transform, rows), done.swaps, done.work, done.health
+            transform[start:stop, start:stop] = done.transform
+            return done.swaps, done.work, done.health
 
-        parts, swaps, work, healths = zip(*self._map(reduce_window, windows), strict=True)
-        targets = [self.rows[self.rank :]] if len(self.rows) > self.rank else []
-        self._set(limbs.stack([*parts, *targets]))
+        swaps, work, healths = zip(*self._map(reduce_window, windows), strict=True)
+        self.set_rows(limbs.multiply(transform, self.rows))
         self.profile = profile
         self.effort.spend(sum(work))
         return sum(swaps), max(healths)

@@ -7,12 +7,11 @@ import math
 
 import numpy as np
 
-from exactfit.lattice.limbs import Exponents
 from exactfit.numbers.matrix import Floats, Integers
-from exactfit.runtime.compiling import BitPlanes, Grid, kernel, subroutine
+from exactfit.runtime.compiling import BitPlanes, Counts, Grid, kernel, subroutine
 
 
-def from_integers(integers: Integers) -> tuple[BitPlanes, Exponents]:
+def from_integers(integers: Integers) -> tuple[BitPlanes, Counts]:
     """The planes, and the bit length of each column's largest entry."""
     columns = integers.T.tolist()
     tops = [max(max(column), -min(column)).bit_length() for column in columns]
@@ -23,8 +22,16 @@ def from_integers(integers: Integers) -> tuple[BitPlanes, Exponents]:
     return np.frombuffer(data, np.uint8).reshape(*integers.shape, size), np.array(tops)
 
 
+def to_integers(planes: BitPlanes) -> Integers:
+    """The inverse of `from_integers`."""
+    data, size = planes.tobytes(), planes.shape[2]
+    starts = range(0, len(data), size)
+    values = [int.from_bytes(data[k : k + size], "little", signed=True) for k in starts]
+    return np.array(values, object).reshape(planes.shape[:2])
+
+
 @kernel
-def from_floats(floats: Grid) -> tuple[BitPlanes, Exponents, Exponents]:
+def from_floats(floats: Grid) -> tuple[BitPlanes, Counts, Counts]:
     """As `from_integers` for ``floats * 2^scales``, and the scales that make each column whole."""
     rows, columns = floats.shape
     tops, scales, size = np.zeros(columns, np.int64), np.zeros(columns, np.int64), 1
@@ -67,7 +74,7 @@ def _bits_from(planes: BitPlanes, i: int, j: int, position: int) -> np.int64:
 
 
 @kernel
-def read(planes: BitPlanes, positions: Exponents, widths: Exponents, leading: bool) -> Floats:
+def read(planes: BitPlanes, positions: Counts, widths: Counts, leading: bool) -> Floats:
     """Per column, `widths` bits from `positions` up; if `leading`, all the rest with its sign."""
     rows, columns, _ = planes.shape
     digits = np.empty((rows, columns))
@@ -76,3 +83,9 @@ def read(planes: BitPlanes, positions: Exponents, widths: Exponents, leading: bo
             bits = _bits_from(planes, i, j, positions[j])
             digits[i, j] = bits if leading else bits & ((1 << widths[j]) - 1)
     return digits
+
+
+def read_long(planes: BitPlanes, positions: Counts, widths: Counts) -> Integers:
+    """As `read`, for any number of bits."""
+    down, up = (np.maximum(sign * positions, 0).astype(object) for sign in (1, -1))
+    return np.asarray((to_integers(planes) << up >> down) & ((1 << widths.astype(object)) - 1))

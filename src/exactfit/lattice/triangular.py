@@ -10,6 +10,7 @@ import numpy as np
 from scipy.linalg import blas
 
 from exactfit.lattice.limbs import Exponents
+from exactfit.lattice.tiles import accumulate, product
 from exactfit.numbers.matrix import Floats
 from exactfit.runtime.compiling import Grid, Line, kernel, subroutine
 from exactfit.runtime.simd import (
@@ -23,7 +24,8 @@ from exactfit.runtime.simd import (
     store,
 )
 
-_LEAF = 64  # rows that Babai's rule takes whole; empirical
+_LEAF = 32  # rows that Babai's rule takes whole; empirical
+_PANEL, _MANY_ROWS = 32, 160  # reflections that are applied together, if to so many rows; empirical
 _RISE, _CLIFF = 16, 200  # bits of rise: worth a cut if it lasts; too much for a block's squares
 
 
@@ -63,32 +65,54 @@ def _reflect(work: Grid, first: int, stop: int, normals: Grid, start: int) -> No
             store(work, i, j, add_product(row, other, load(normals, 1, j)))
 
 
+@subroutine
+def _reflect_together(rows: Floats, normals: Floats) -> None:
+    """Reflect the rows in each normal in turn, by two products (Bischof and Van Loan's WY form)."""
+    count, width = normals.shape
+    turned, overlaps = np.ascontiguousarray(normals.T), np.zeros((count, count))
+    accumulate(overlaps, 1.0, normals, turned)
+    mixing = np.eye(count)  # the inverse of the overlaps' upper triangle, with ones on its diagonal
+    for i in range(count - 1, -1, -1):
+        for j in range(i + 1, count):
+            for k in range(0, count, LANES):
+                mixed = add_product(load(mixing, i, k), splat(-overlaps[i, j]), load(mixing, j, k))
+                store(mixing, i, k, mixed)
+    duals, along = aligned_zeros(width, count), aligned_zeros(len(rows), count)
+    accumulate(duals, 1.0, turned, mixing)
+    accumulate(along, 1.0, rows, duals)
+    accumulate(rows, -1.0, along, normals)
+
+
 @kernel
 def factor(
     floats: Grid, exponents: Exponents, lengths: Line, others: Grid
 ) -> tuple[Floats, Floats]:
     """The rows, and then `others`, in the rows' Gram-Schmidt frame; and log2 of its lengths.
 
-    Householder reflections, two at a time to halve the traffic with the cache. LAPACK is slower
-    at these sizes, and cannot be called from a kernel.
+    Householder reflections, two at a time to halve the traffic with the cache, and a panel at a
+    time while many rows are left. LAPACK is slower at these sizes, and no kernel can call it.
     """
     rank, columns = floats.shape
     rows, width = rank + len(others), padded(columns)
-    work, normals = aligned_zeros(rows, width), aligned_zeros(2, width)
+    work = aligned_zeros(rows, width)
     for i in range(rows):
         source = floats[i] if i < rank else others[i - rank]
         for j in range(columns):
             work[i, j] = source[j]
     lower, profile = np.zeros((rows, rank)), np.empty(rank)
-    for k in range(0, rank, 2):
-        start, count = k & -LANES, min(2, rank - k)
-        lower[k, k] = _normal(work, k, normals, np.int64(0))
-        for j in range(start, width):
-            normals[1, j] = 0.0
-        if count == 2:
-            _reflect(work, k + 1, k + 2, normals, start)
-            lower[k + 1, k + 1] = _normal(work, k + 1, normals, np.int64(1))
-        _reflect(work, k + count, rows, normals, start)
+    for first in range(0, rank, _PANEL):
+        last = min(first + _PANEL, rank)
+        stop = last if last - first == _PANEL and rows - last >= _MANY_ROWS else rows
+        panel = aligned_zeros(_PANEL, width)
+        for k in range(first, last, 2):
+            start, count, normals = k & -LANES, min(2, rank - k), panel[k - first :]
+            lower[k, k] = _normal(work, k, normals, np.int64(0))
+            if count == 2:
+                _reflect(work, k + 1, k + 2, normals, start)
+                lower[k + 1, k + 1] = _normal(work, k + 1, normals, np.int64(1))
+            _reflect(work, k + count, stop, normals, start)
+        if stop < rows:
+            _reflect_together(work[stop:, first:], panel[:, first:])
     for i in range(rows):
         for j in range(min(i, rank)):
             lower[i, j] = work[i, j]
@@ -142,7 +166,7 @@ def nearest_planes(
 
 
 def _seysen(lower: Floats, exponents: Exponents, transform: Floats) -> None:
-    """Reduce `lower` in place, by halves. O(size^3), nearly all in BLAS.
+    """Reduce `lower` in place, by halves. O(size^3), nearly all in matrix products.
 
     Babai's rule alone lets the inverse of the factor grow exponentially with the size. Rounding a
     half's coordinates in the other half's basis (Seysen) keeps both small.
@@ -153,18 +177,19 @@ def _seysen(lower: Floats, exponents: Exponents, transform: Floats) -> None:
         transform[:] = np.eye(size) + nearest_planes(rows, exponents, lower.copy(), exponents, True)
         lower[:] = rows
         return
-    top, bottom = slice(size // 2), slice(size // 2, size)
+    cut = padded(size // 2 - LANES // 2)
+    top, bottom = slice(cut), slice(cut, size)
     for half in (top, bottom):
         _seysen(lower[half, half], exponents[half], transform[half, half])
-    below = transform[bottom, bottom] @ lower[bottom, top]
-    coordinates = blas.dtrsm(1.0, lower[top, top].T, below.T).T
-    if exponents.any():
+    below = product(1.0, transform[bottom, bottom], lower[bottom, top])
+    coordinates = np.ascontiguousarray(blas.dtrsm(1.0, lower[top, top].T, below.T).T)
+    if np.ptp(exponents):
         gaps = np.clip(exponents[bottom, None] - exponents[top], -600, 600)
         multipliers = np.ldexp(np.rint(np.ldexp(coordinates, gaps)), -gaps)
     else:
         multipliers = np.rint(coordinates)
-    lower[bottom, top] = below - multipliers @ lower[top, top]
-    transform[bottom, top] = -multipliers @ transform[top, top]
+    lower[bottom, top] = below + product(-1.0, multipliers, lower[top, top])
+    transform[bottom, top] = product(-1.0, multipliers, transform[top, top])
 
 
 def size_reduce(lower: Floats, exponents: Exponents) -> Floats:
