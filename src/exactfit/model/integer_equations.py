@@ -1,12 +1,14 @@
 """Equations in integers of any size."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import cycle
 from operator import mul
+from typing import Any
 
 import numpy as np
+from flint import fmpz
 
 from exactfit.lattice import bit_planes
 from exactfit.lattice.limbs import Exponents
@@ -23,6 +25,7 @@ from exactfit.numbers.matrix import Data, Floats, Matrix
 from exactfit.numbers.stacking import hstack
 from exactfit.runtime.compiling import BitPlanes
 
+_LONG = 1000  # bits, from which FLINT multiplies sooner than Python; measured
 _FAINT, _FAR = 2.0**-300, 10**7  # a column whose squares may vanish; beyond any exponent
 
 
@@ -32,6 +35,10 @@ def _split(numerator: int, denominator: int) -> tuple[float, int]:
     if exponent > 0:
         return numerator / (denominator << exponent), exponent
     return (numerator << -exponent) / denominator, exponent
+
+
+def _dot(row: Iterable[int], factors: Iterable[Any]) -> int:
+    return int(sum(map(mul, row, factors)))
 
 
 def _rough_norm(sizes: list[int]) -> float:
@@ -76,10 +83,14 @@ class IntegerEquations(Equations):
         return self._per_row(radii, TYPICAL_SHARE)
 
     def misfit(self, numerators: Sequence[int], denominator: int, target: int = 0) -> Misfit:
-        sizes, column = [*map(abs, numerators)], self.unknowns + target
+        sizes: list[Any] = [*map(abs, numerators)]
+        column = self.unknowns + target
         roundoff = self._roundoffs[target] if self.targets else -math.inf
+        factors: Sequence[Any] = numerators
+        if max(sizes).bit_length() > _LONG:
+            factors, sizes = [*map(fmpz, numerators)], [*map(fmpz, sizes)]
         allowances = [
-            sum(map(mul, radii, sizes)) + (denominator and denominator * radii[column])
+            _dot(radii, sizes) + (denominator and denominator * radii[column]) if any(radii) else 0
             for radii in self._radii
         ]
         noises = [0] if self.noise is None else self.noise.bound.tolist()
@@ -88,10 +99,10 @@ class IntegerEquations(Equations):
             self._rows, cycle(allowances), cycle(self.scales), cycle(noises)
         ):
             observed = denominator and denominator * row[column]
-            residual = sum(map(mul, row, numerators)) - observed
+            residual = _dot(row, factors) - observed
             terms = 0
             if roundoff > -math.inf or not observed:
-                terms = sum(map(mul, map(abs, row), sizes))
+                terms = _dot(map(abs, row), sizes)
             # The allowance as a ratio of integers.
             shift = -math.ceil(roundoff) if roundoff > -math.inf else 0
             allowed = (allowed << shift) + (terms * (self.unknowns + 1) if shift else 0)

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 from operator import add
-from statistics import fmean, median
 
 import numpy as np
 
-from exactfit.lattice import feeding, limbs
+from exactfit.lattice import feeding, limbs, surrogates
 from exactfit.lattice.basis import Basis
 from exactfit.lattice.integers import testing_work
 from exactfit.model.equations import Equations
@@ -100,7 +99,8 @@ class Embedding:
 
     def feed(self, bits: int, stride: int) -> Floats:
         """Raise the weights by at most this many bits, and reduce; return the steps' history."""
-        history = self.basis.feed(
+        history = surrogates.feed(
+            self.basis,
             np.minimum(self._positions(self.shortfall - bits), self.basis.positions),
             self.cell,
             stride,
@@ -120,8 +120,9 @@ class Embedding:
         if self._exact_rows.any():
             goal = reach + _KERNEL_GAP
         else:  # the size of the coefficients of the longest vector that a search can single out
-            profile = basis.profile.tolist()
-            typical = max(fmean(profile), median(profile)) - 2 - basis.fall / 4
+            profile, middle = sorted(basis.profile.tolist()), basis.rank // 2
+            median = (profile[middle] + profile[~middle]) / 2
+            typical = max(sum(profile) / basis.rank, median) - 2 - basis.fall / 4
             goal = min(reach, typical + 0.5, self.widest + 0.5)
         left = math.floor(min(goal, self._headroom)) + self.shortfall
         return max(left, 8) if left > 0 and self._exact_rows.any() else max(left, 0)
@@ -150,6 +151,16 @@ class Embedding:
         if centre is not None:
             coordinates = [*map(add, coordinates, centre)]
         return Vector.of(coordinates, self.stride * self.denominator)
+
+    def has_denominator(self, rows: int | slice) -> bool:
+        """Whether y has a part in any of these rows of the basis."""
+        return bool(self.basis.rows[rows, :, self.equations.unknowns : self.basis.rank].any())
+
+    def are_exact_relations(self, count: int) -> bool:
+        """Whether the first rows of the basis leave no residual, with every digit fed."""
+        basis = self.basis
+        is_all_fed = self.equations.is_exact and basis.positions.max() <= 0
+        return is_all_fed and not basis.rows[:count, :, basis.rank :].any()
 
     def testing_work(self, length: float) -> float:
         """What long numbers add to decoding a vector of the length 2^length, and testing it."""

@@ -32,8 +32,10 @@ def leading_relations(embedding: Embedding, problem: Problem, core: int) -> Shor
     if core == basis.rank and embedding.is_blank:
         chances[core] = -math.inf
     relations: list[Vector] = []
-    for count in np.flatnonzero(chances < PROMISING).tolist():
+    for count in (chances < PROMISING).nonzero()[0].tolist():
         row = shortest if count == 1 else count - 1
+        if chances[count] >= SIGNIFICANT and not embedding.has_denominator(row):
+            continue
         last = embedding.row(row)
         if last.denominator and not problem.fits(last):
             is_next = count == len(relations) + 1
@@ -42,6 +44,11 @@ def leading_relations(embedding: Embedding, problem: Problem, core: int) -> Shor
             luck = max(0.0, embedding.error_length(last) - basis.lengths[row])
             chances[1] += core * luck
         if chances[count] >= SIGNIFICANT:
+            continue
+        if count == 1 and last.denominator:
+            return ShortRows([last], None)
+        is_alone = len(basis.rows) == basis.rank and not embedding.has_denominator(slice(count))
+        if is_alone and not problem.fits(last):  # no solution can hide that it misses
             continue
         vectors = [last] if count == 1 else embedding.rows(0, count)
         if _all_fit(embedding, problem, vectors) and not _were_shaped_by_the_data(embedding, count):
@@ -69,6 +76,9 @@ def is_partly_solved(embedding: Embedding, problem: Problem) -> bool:
 def _all_fit(embedding: Embedding, problem: Problem, vectors: list[Vector]) -> bool:
     """A relation among the columns also counts if adding it to a solution goes unnoticed."""
     solutions, basis = [vector for vector in vectors if vector.denominator], embedding.basis
+    is_own = embedding.equations is problem.equations and len(vectors) > 1
+    if is_own and embedding.are_exact_relations(len(vectors)):
+        return True
     if not all(map(problem.fits, solutions)):
         return False
     if len(basis.rows) == basis.rank + 1:
