@@ -10,6 +10,9 @@ from flint import fmpz, fmpz_poly
 from exactfit.lattice.enumeration import log2_ball
 from exactfit.numbers.logarithms import log2
 
+# A rounded value counts if it is so many bits above its error, and so many bits from a tie.
+_CLEAR_BITS, _CLEAR_MARGIN = 64, 1e-6
+
 
 class Disc(NamedTuple):
     """A real or complex number within `radius` of the truth."""
@@ -45,33 +48,58 @@ class Root(NamedTuple):
 
 
 def nearest_root(polynomial: fmpz_poly, x: Disc) -> Root:
-    """One exact Newton step from x, which fits if it stays within the disc.
+    """One Newton step from x, which fits if it stays within the disc.
 
     All powers of x err together, so this is far stricter than a sum of their errors.
     """
-    unit = math.lcm(x.real.denominator, x.imaginary.denominator)
-    a, b = fmpz(int(x.real * unit)), fmpz(int(x.imaginary * unit))
-
-    def squared_size(of: fmpz_poly) -> fmpz:
-        """``|of(x)|^2`` times ``unit^(2 degree)``."""
-        real, imaginary, scale = fmpz(0), fmpz(0), fmpz(1)
-        for coefficient in reversed(of.coeffs()):
-            real, imaginary = (
-                real * a - imaginary * b + coefficient * scale,
-                real * b + imaginary * a,
-            )
-            scale *= unit
-        return real**2 + imaginary**2
-
-    value, slope = squared_size(polynomial), squared_size(polynomial.derivative()) * unit**2
-    fits = value * x.radius.denominator**2 <= slope * x.radius.numerator**2
-    log2_value = log2(int(value)) / 2
-    distance = log2_value - log2(int(slope)) / 2 if slope else math.inf
+    residual, slope, fits = _in_fixed_point(polynomial, x) or _exactly(polynomial, x)
+    distance = residual - slope if slope > -math.inf else math.inf
     chance = _log2_chance(polynomial, x, log2(x.radius) if fits else distance)
     if not fits:  # each bit that the data might have lost is another chance of an accident
         chance += math.log2(2 + x.bits)
-    residual = log2_value - polynomial.degree() * math.log2(unit)
     return Root(polynomial, fits, residual, distance, chance)
+
+
+def _squared_size(of: fmpz_poly, a: fmpz, b: fmpz, unit: int, cut: int) -> fmpz:
+    """Horner's rule at ``(a + b i) / unit``, with each product cut by so many bits."""
+    real, imaginary, scale = fmpz(0), fmpz(0), fmpz(1) << cut
+    for coefficient in reversed(of.coeffs()):
+        real, imaginary = (
+            ((real * a - imaginary * b) >> cut) + coefficient * scale,
+            (real * b + imaginary * a) >> cut,
+        )
+        scale *= 1 if cut else unit
+    return real**2 + imaginary**2
+
+
+def _exactly(polynomial: fmpz_poly, x: Disc) -> tuple[float, float, bool]:
+    """log2 of the sizes of the value and of the slope at x, and whether the step fits."""
+    unit = math.lcm(x.real.denominator, x.imaginary.denominator)
+    a, b = fmpz(int(x.real * unit)), fmpz(int(x.imaginary * unit))
+    value = _squared_size(polynomial, a, b, unit, 0)
+    slope = _squared_size(polynomial.derivative(), a, b, unit, 0) * unit**2
+    fits = value * x.radius.denominator**2 <= slope * x.radius.numerator**2
+    scale = polynomial.degree() * math.log2(unit)
+    return log2(int(value)) / 2 - scale, log2(int(slope)) / 2 - scale, fits
+
+
+def _in_fixed_point(polynomial: fmpz_poly, x: Disc) -> tuple[float, float, bool] | None:
+    """As `_exactly`, whose numbers grow with each degree; None if rounding leaves a doubt."""
+    if not x.radius:
+        return None
+    # Cutting x and each product errs by under two last places, and either error is multiplied by
+    # at most terms^3 height max(1, |x|)^degree. `error` is log2 of a bound, in last places.
+    terms, radius = polynomial.length(), log2(x.radius)
+    error = polynomial.height_bits() + terms * max(0.0, x.log2_size) + 3 * math.log2(terms) + 4
+    places = math.ceil(error + max(0.0, -radius)) + 2 * _CLEAR_BITS
+    a, b = ((fmpz(part.numerator) << places) // part.denominator for part in x[:2])
+    value, slope = (
+        log2(int(_squared_size(of, a, b, 1 << places, places))) / 2
+        for of in (polynomial, polynomial.derivative())
+    )
+    if min(value, slope) < error + _CLEAR_BITS or abs(value - slope - radius) < _CLEAR_MARGIN:
+        return None
+    return value - places, slope - places, value - slope < radius
 
 
 def _log2_chance(polynomial: fmpz_poly, x: Disc, distance: float) -> float:
