@@ -272,10 +272,15 @@ class Search:
         if vector not in witnesses and problem.is_solved_by(vector):
             self.record(problem, witnesses=witnesses | {vector})
 
-    def _chance(self, vector: Vector, length: float, looks: float = 0.0) -> float:
-        """log2 of the chance of so short a vector, beside the relations known."""
+    def _chance(
+        self, vector: Vector, length: float, looks: float = 0.0, row: int | None = None
+    ) -> float:
+        """log2 of the chance of so short a vector, perhaps a `row`, beside the relations known."""
         length = max(min(length, self.box_length), self.embedding.error_length(vector))
-        return chance_outside(self.rest, length, self.embedding.cell, not self.has_targets, looks)
+        rest, cell = self.rest, self.embedding.cell
+        if row == self.related < self.core - 1 and not self.has_targets:
+            return float(log2_chance(rest[1:], length, cell, True, looks))
+        return chance_outside(rest, length, cell, not self.has_targets, looks)
 
     def consider(
         self, problem: Problem, vector: Vector, length: float, row: int | None = None
@@ -302,7 +307,7 @@ class Search:
             bearable = size + min(0.0, math.log2(equations.rows / self.basis.rank) / 2) - residual
             self._bearable = max(1.0, bearable) if bearable > 0.5 else math.inf
         # Each bit of weight is another look at the data, and so another chance of an accident.
-        chance = self._chance(vector, length, math.log2(embedding.total + 2))
+        chance = self._chance(vector, length, math.log2(embedding.total + 2), row)
         if chance >= SIGNIFICANT:
             return
         found = self.findings[problem.target]
