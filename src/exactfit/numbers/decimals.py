@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import repeat
 from typing import TypeAlias
 
@@ -53,7 +54,12 @@ class Decimals:
     digits: Counts
     kept: Counts  # digits without trailing zeros
     whole: NDArray[np.bool_]
-    values: Floats  # the nearest doubles
+    texts: list[str]
+
+    @cached_property
+    def values(self) -> Floats:
+        """The nearest doubles, which take long to find for long decimals."""
+        return np.fromiter(map(float, self.texts), np.float64).reshape(self.digits.shape)
 
 
 def scan(texts: list[str], columns: int) -> Decimals | None:
@@ -65,32 +71,53 @@ def scan(texts: list[str], columns: int) -> Decimals | None:
     letters = "".join(texts).encode(errors="replace").translate(None, b"0123456789+-.")
     if letters.translate(None, b"eE"):
         return None
-    try:  # on these characters, float() accepts just what the grammar calls a plain decimal
-        values = np.fromiter(map(float, texts), np.float64, len(texts)).reshape(-1, columns)
-        powers, marked = np.zeros(values.shape, np.int64), np.zeros(values.shape, bool)
-        if letters:
-            parts = [text.lower().partition("e") for text in texts]
-            texts = [part[0] for part in parts]
-            powers = counts([int(part[2] or 0) for part in parts])
-            marked = counts([len(part[1]) for part in parts]) > 0
-    except (ValueError, OverflowError):
+    mantissas, shape = texts, (len(texts) // columns, columns)
+    powers, marked = np.zeros(shape, np.int64), np.zeros(shape, bool)
+    if letters:
+        parts = [text.lower().partition("e") for text in texts]
+        mantissas, marked = (
+            [part[0] for part in parts],
+            counts([len(part[1]) for part in parts]) > 0,
+        )
+        try:
+            powers = counts([int(part[2]) if part[1] else 0 for part in parts])
+        except (ValueError, OverflowError):
+            return None
+    if (split := _split_at_points(mantissas)) is None:
         return None
-    lengths, points = counts(map(len, texts)), counts(map(str.find, texts, repeat(".")))
-    bodies = [text.replace(".", "") for text in texts]
+    bodies, lengths, places = split[0], split[1].reshape(shape), split[2].reshape(shape)
     if powers.max() > limits.MAX_EXPONENT or powers.min() < -limits.MAX_EXPONENT:
         return None
-    if lengths.max() > limits.MAX_DIGITS and any(
-        len(body.lstrip("+-")) > limits.MAX_DIGITS for body in bodies
-    ):
+    if lengths.max() > limits.MAX_DIGITS:
         return None
     return Decimals(
         bodies,
-        np.where(points < 0, powers, powers + points + 1 - lengths),
+        powers - np.maximum(places, 0),
         counts(map(len, map(str.lstrip, bodies, repeat("+-0")))),
         counts(map(len, map(str.strip, bodies, repeat("+-0")))),
-        (points < 0) & ~marked,
-        values,
+        (places < 0) & ~marked,
+        texts,
     )
+
+
+def _split_at_points(texts: list[str]) -> tuple[list[str], Counts, Counts] | None:
+    """The texts without their points, how many digits they have, and how many after the point.
+
+    The last is -1 with no point. None unless each is digits, with at most a point and a sign.
+    """
+    joined = "\n".join(texts)
+    codes = np.frombuffer(f"\n{joined}\n".encode(), np.uint8)
+    marks = np.flatnonzero(codes < ord("0"))
+    is_end, is_point = codes[marks] == ord("\n"), codes[marks] == ord(".")
+    ends, points, signs = np.flatnonzero(is_end), np.flatnonzero(is_point), ~(is_end | is_point)
+    lengths = np.diff(marks[ends] - ends)  # the marks between two ends are no digits
+    if not (
+        is_end[points + 1].all() and (codes[marks[signs] - 1] == ord("\n")).all() and lengths.all()
+    ):
+        return None
+    last = ends[1:]
+    places = np.where(is_point[last - 1], marks[last] - marks[last - 1] - 1, -1)
+    return joined.replace(".", "").split("\n"), lengths, places
 
 
 def summarize(table: Decimals, exact: bool = False) -> list[ColumnDigits]:
@@ -118,14 +145,18 @@ def summarize(table: Decimals, exact: bool = False) -> list[ColumnDigits]:
         bodies = table.bodies[column :: step * len(columns)]
         return zip(bodies, table.exponents[::step, column].tolist(), strict=True)
 
-    return columns if exact else with_binary_floats(columns, table.values, entries)
+    rows = len(table.digits)
+    return columns if exact else with_binary_floats(columns, rows, lambda: table.values, entries)
 
 
 def with_binary_floats(
-    columns: list[ColumnDigits], values: Floats, entries: Callable[[int, int], Entries]
+    columns: list[ColumnDigits],
+    rows: int,
+    values: Callable[[], Floats],
+    entries: Callable[[int, int], Entries],
 ) -> list[ColumnDigits]:
     """Add what shows columns to be printed floats. `entries(column, step)` samples one."""
-    step = -(-len(values) // SAMPLED_ENTRIES)
+    step = -(-rows // SAMPLED_ENTRIES)
     for index, column in enumerate(columns):
         is_long = column.digits >= SINGLE_DIGITS and not column.whole
         width = binary_width(entries(index, step), column.digits) if is_long else (0, 0.0)
@@ -133,7 +164,9 @@ def with_binary_floats(
     return with_short_doubles(columns, values)
 
 
-def with_short_doubles(columns: list[ColumnDigits], values: Floats) -> list[ColumnDigits]:
+def with_short_doubles(
+    columns: list[ColumnDigits], values: Callable[[], Floats]
+) -> list[ColumnDigits]:
     """Count what follows 6.78 in the double "6.780000000000000249" as zeros."""
     doubles = [
         index
@@ -142,9 +175,9 @@ def with_short_doubles(columns: list[ColumnDigits], values: Floats) -> list[Colu
         and (column.digits in DOUBLE_DIGITS or 0 < column.bits <= DOUBLE_BITS)
         and not column.whole
         and max(column.top, -column.bottom) < _FLOAT_EXPONENT
-        and are_short(values[:FEW_ROWS, index].tolist())
+        and are_short(values()[:FEW_ROWS, index].tolist())
     ]
-    for index, short in short_columns(values, np.array(doubles), True).items() if doubles else ():
+    for index, short in short_columns(values(), np.array(doubles), True).items() if doubles else ():
         if not ROUND_BITS < columns[index].bits <= SINGLE_BITS:
             columns[index] = columns[index]._replace(kept=short.kept, finest_kept=short.finest_kept)
     return columns
@@ -154,13 +187,13 @@ def decimal_matrix(
     table: Decimals, exact: bool, table_digits: int, place: Place, table_places: Iterable[int] = ()
 ) -> Matrix:
     """The balls that a table of decimals stands for."""
-    columns, rows = summarize(table, exact), len(table.values)
+    columns, rows = summarize(table, exact), len(table.digits)
     precisions = judge_decimals(
         columns, rows, exact=exact, table_digits=table_digits, table_places=table_places
     )
     if all(map(fits_float, columns, precisions)):
         return float_matrix(table.values, columns, precisions)
-    mantissas = np.array(list(map(parse_integer, table.bodies)), object).reshape(table.values.shape)
+    mantissas = np.array(list(map(parse_integer, table.bodies)), object).reshape(table.digits.shape)
     return rational_matrix(mantissas, table.exponents, table.digits, precisions, place)
 
 

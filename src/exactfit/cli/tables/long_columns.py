@@ -64,7 +64,9 @@ class _Group:
             return zip(sample.bodies, sample.exponents[:, 0].tolist(), strict=True)
 
         columns = list(map(column_digits, self.extremes.tolist()))
-        return columns if exact else decimals.with_binary_floats(columns, self.values, entries)
+        if exact:
+            return columns
+        return decimals.with_binary_floats(columns, len(self.values), lambda: self.values, entries)
 
     def rational(self, precisions: Sequence[Precision], place: decimals.Place) -> Matrix:
         fields = self.spans.integers(self.columns, self.point)
