@@ -24,12 +24,14 @@ class PartialFit(NamedTuple):
     """Exact `values` for some columns; `left` is the residual with the others at their best.
 
     `widths` are log2 of how far least squares leaves each coefficient open, where that is known.
+    The fit `is_barren` if least squares explains no more of y than it would of unrelated data.
     """
 
     residuals: Residuals
     left: Floats
     values: Mapping[int, Fraction]
     widths: Floats | None = None
+    is_barren: bool = False
 
 
 class Settled(NamedTuple):
