@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from exactfit.evidence.findings import Findings
 from exactfit.evidence.residuals import Residuals
@@ -29,6 +29,9 @@ from exactfit.runtime.effort import Effort
 _MAX_CONDITION = 2.0**46  # beyond, a step of refinement in float64 gains next to nothing
 _MOST_STEPS = 60  # of refinement: some 800 digits, which no separate denominator needs
 _GUARD_BITS = 80
+_SPARE_ROWS = 16  # that measure the noise well enough to tell that nothing else is there
+# The mean and the deviation of log2(1 + z^2) / 2 for a normal z, and bits for a mean that y shares.
+_CHANCE_BITS, _CHANCE_SPREAD, _MEAN_BITS = 0.385, 0.41, 8
 # log2 of the chance of an accident that is worth a proposal: on the grid so far, and on a new one.
 _ON_GRID, _NEW_GRID = -1.0, -10.0
 
@@ -46,6 +49,9 @@ def propose(inquiry: Inquiry) -> Iterator[Findings]:
     start = Vector(tuple(residuals.numerators), residuals.q).fractions()
     has_last_bit = isinstance(problem.equations, FloatEquations)
     widths = np.log2(sigmas * np.linalg.norm(gains, axis=1)) + units
+
+    estimates = np.exp2(residuals.shift + lengths) * residuals.v + step
+    is_barren = spare >= _SPARE_ROWS and _is_chance(estimates / level, gains)
 
     values, grid = dict[int, Fraction](), problem.prior.denominator or 1
     tried = np.full(p, np.inf)
@@ -66,13 +72,25 @@ def propose(inquiry: Inquiry) -> Iterator[Findings]:
             gains -= np.outer(along, axis)
             gains[j] = 0
 
-    partial = PartialFit(residuals, residuals.values + columns @ step, values, widths)
+    partial = PartialFit(residuals, residuals.values + columns @ step, values, widths, is_barren)
     yield Findings(
         partial_fit=partial,
         scatter=math.log2(level * math.sqrt(len(left))) - residuals.fitted[1],
     )
     if len(values) == p:
         yield proposal(problem, Vector.from_fractions([values[j] for j in range(p)]))
+
+
+def _is_chance(estimates: Floats, gains: Floats) -> bool:
+    """Whether y, along orthogonal columns and in units of its noise, holds no more bits than noise.
+
+    The sum of the columns is one of those, so that a mean which all share counts once.
+    """
+    scores, common = blas.dtrsv(gains, estimates), blas.dtrsv(gains, np.ones(len(gains)))
+    common /= np.linalg.norm(common)
+    scores = np.append(scores - (scores @ common) * common, scores @ common)
+    bits, count = np.log2(1 + scores**2).sum() / 2, len(gains)
+    return bool(bits < _CHANCE_BITS * count + 3 * _CHANCE_SPREAD * math.sqrt(count) + _MEAN_BITS)
 
 
 def _scaled(value: float, exponent: float) -> Fraction:
