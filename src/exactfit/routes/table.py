@@ -78,7 +78,7 @@ def routes(inquiry: Inquiry) -> list[Route]:
         Route("witnesses", lattice.find_witnesses, after_lattice(_is_open), _qr_cost),
         *few.last,
         look("bad rows", _find_bad_rows, _may_have_bad_rows, _qr_cost),
-        look("deepening", lattice.deepen, after_lattice(_is_open), _lattice_cost),
+        look("deepening", lattice.deepen, after_lattice(_may_hold_more), _lattice_cost),
         Route("proofs", lattice.prove, after_lattice(bool), _lattice_cost, takes_many=True),
         Route("inconsistency", exact.refute, _is_exact_and_unsolved, _qr_cost),
         Route("families", families.propose, _has_relations, _free),
@@ -160,6 +160,10 @@ def _needs_a_short_cut(inquiry: Inquiry) -> bool:
     return _is_open(inquiry) and inquiry.found.partial_fit is None
 
 
+def _may_hold_more(inquiry: Inquiry) -> bool:
+    return _is_open(inquiry) and not second_looks.is_barren(inquiry)
+
+
 def _is_tall(inquiry: Inquiry) -> bool:
     equations = inquiry.equations
     return equations.targets > 0 and equations.rows >= equations.unknowns
@@ -203,7 +207,7 @@ def _wants_lattice(inquiry: Inquiry) -> bool:
 
 def _may_hide_noise(inquiry: Inquiry) -> bool:
     problem = inquiry.problem
-    return _is_open(inquiry) and bool(problem.targets) and not problem.errors_declared
+    return _may_hold_more(inquiry) and bool(problem.targets) and not problem.errors_declared
 
 
 def _may_have_bad_rows(inquiry: Inquiry) -> bool:
@@ -221,7 +225,9 @@ def _may_average(inquiry: Inquiry) -> bool:
     equations = inquiry.equations
     has_spare_rows = equations.targets > 0 and equations.rows > equations.unknowns
     is_explained = inquiry.found.is_explained or inquiry.found.suspect_rows
-    return has_spare_rows and not (is_explained or equations.is_exact)
+    return has_spare_rows and not (
+        is_explained or equations.is_exact or second_looks.is_barren(inquiry)
+    )
 
 
 def _is_exact_and_unsolved(inquiry: Inquiry) -> bool:
