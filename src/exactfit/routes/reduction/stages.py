@@ -19,7 +19,7 @@ MAX_RANK = 800  # beyond it the profile of a reduced basis falls by more than fl
 _MAX_FLAT_RANK = 1500  # with a row for each unknown the profile is flat, and only time limits
 # Nominal seconds, and multiples of the plain search's work; tuned on benchmarks/reach.py.
 _BOUNDED_WORK, _PROOF_WORK, _OPEN_WORK, _LEAST_WORK = 0.6, 0.02, 0.5, 0.002
-_DEPTH_FACTOR = 5
+_DEPTH_FACTOR = 7
 
 
 def largest_rank(equations: Equations) -> int:
