@@ -14,11 +14,19 @@ from benchmarks.harness.isolation import Outcome, judged, timed
 from benchmarks.harness.ours import function
 from benchmarks.harness.race import Result
 from benchmarks.harness.report import figure, print_header, print_row
-from benchmarks.harness.variants import binary, many_targets, polynomial, signs, unrelated
+from benchmarks.harness.variants import (
+    binary,
+    fractions,
+    many_targets,
+    polynomial,
+    redesigned,
+    signs,
+    unrelated,
+)
 from exactfit.paper.instances import Instance
 
 NOTICEABLE = 0.01  # seconds; the target applies where the best peer takes longer
-TWICE = Target(ratio=2)
+THRICE = Target(ratio=3)
 SHAPES = [
     doubles("p2", 2, 1),
     decimals("p5", 5, 1, 30),
@@ -50,6 +58,11 @@ SHAPES = [
     decimals("coef-64-bits", 30, 3, 250, bound=2**64),
     integers("coef-200-bits", 12, 1, 3000, bound=2**200),
     decimals("coef-1000-bits", 10, 1, 3600, bound=2**1000),
+    decimals("long-p3", 3, 1, 20_000, bound=10**6000),
+    decimals("long-p10-n4", 10, 4, 3000, bound=10**1000),
+    decimals("long-p50", 50, 1, 5000, bound=10**90),
+    integers("rank-125", 125, 7, 100, bound=1),
+    integers("rank-135", 135, 7, 120, bound=1),
     decimals("denominator-5040", 25, 1, 120, denominator=5040),
     decimals("denominator-1e18", 25, 1, 650, bound=10**18, denominator=10**18 + 9),
     decimals("sparse-p60", 60, 1, 240, sparsity=0.9),
@@ -57,6 +70,15 @@ SHAPES = [
     polynomial(decimals("powers-p30", 30, 1, 150)),
     polynomial(decimals("powers-p40-n40", 40, 40, 60)),
     polynomial(doubles("powers-p12-n50", 12, 50)),
+    polynomial(decimals("powers-p60-n4", 60, 4, 100)),
+    redesigned(doubles("correlated-p60", 60, 30), "correlated"),
+    redesigned(doubles("correlated-tall", 60, 120), "correlated"),
+    redesigned(doubles("scaled-p60", 60, 30), "scaled columns"),
+    fractions(doubles("fractions-p40-n60", 40, 60)),
+    doubles("sparse-p150-n40", 150, 40, gaussian=True, sparsity=0.96, bound=9),
+    signs(binary(integers("camera-p144", 144, 110, 8))).but(
+        hints={"bounds": (0, 1), "denominator": 1}
+    ),
     signs(integers("signs-p60-n50", 60, 50, 8, bound=1)),
     signs(integers("signs-p100-n100", 100, 100, 8)),
     doubles("noise-declared", 30, 10, noise=2e-9).but(hints={"noise": 2e-9}),
@@ -66,6 +88,7 @@ SHAPES = [
     unrelated(doubles("nothing-p30", 30, 10)),
     unrelated(decimals("nothing-p60", 60, 1, 240)),
     unrelated(doubles("nothing-tall", 30, 100)),
+    unrelated(doubles("nothing-p100-n200", 100, 200)),
 ]
 # The coefficients take nine tenths of the digits, so that nearly all must be read.
 GROWTH = {
@@ -88,12 +111,12 @@ def one_or_many(case: Case, instance: Instance, limit: float) -> Outcome:
 def _with_target(result: Result) -> Result:
     if (result.best_peer_seconds or math.inf) <= NOTICEABLE:
         return result
-    return replace(result, case=result.case.but(target=TWICE))
+    return replace(result, case=result.case.but(target=THRICE))
 
 
 def _rank(result: Result) -> tuple[bool, bool, float]:
     """Our failures first, then by ratio; shapes too quick to have a target come last."""
-    return bool(result.seconds), result.case.target != TWICE, result.ratio or math.inf
+    return bool(result.seconds), result.case.target != THRICE, result.ratio or math.inf
 
 
 def _print_growth(results: list[Result]) -> None:

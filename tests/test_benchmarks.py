@@ -86,3 +86,12 @@ def test_null_problems_depend_only_on_their_seed():
     for make in FAMILIES.values():
         first, again, other = (list(map(Fraction, make(seed).y)) for seed in (1, 1, 2))
         assert first == again != other
+
+
+def test_a_poisson_polynomial_counts_only_if_more_digits_bear_it_out():
+    from benchmarks.poisson import is_minimal_polynomial
+
+    known = [1, 52, -26, -12, 1]  # for s = 5
+    assert is_minimal_polynomial(known, 5, 50)
+    assert not is_minimal_polynomial([*known[:-1], 2], 5, 50)
+    assert not is_minimal_polynomial([0, *known], 5, 50)

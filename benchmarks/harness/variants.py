@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.harness.case import Case
+from exactfit.numbers.matrix import Floats
 from exactfit.paper.instances import PAPER_BOUND, Instance
 
 Make = Callable[..., Instance]
@@ -64,6 +66,40 @@ def _polynomial(make: Make, scale: int, seed: int) -> Instance:
     if isinstance(base.X, np.ndarray):
         return Instance(np.array(X, dtype=float), np.array(y, dtype=float), base.coef)
     return Instance([_texts(row, scale) for row in X], _texts(y, scale), base.coef)
+
+
+def redesigned(case: Case, design: str) -> Case:
+    """For a case of doubles: X is changed as `DESIGNS` says, and y with it."""
+    return case.but(make=partial(_redesigned, case.make, design), data=f"{case.data}, {design}")
+
+
+# Columns that differ by a millionth, and columns whose sizes span six powers of ten.
+DESIGNS: dict[str, Callable[[Floats], Floats]] = {
+    "correlated": lambda X: X[:, :1] + 1e-6 * X,
+    "scaled columns": lambda X: X * np.logspace(0, 6, X.shape[1]),
+}
+
+
+def _redesigned(make: Make, design: str, seed: int) -> Instance:
+    base = make(seed=seed)
+    return _in_doubles(DESIGNS[design](base.X), base.coef)
+
+
+def _in_doubles(X: Floats, coef: tuple[Fraction, ...]) -> Instance:
+    y = [float(sum(map(mul, map(Fraction, row), coef))) for row in X.tolist()]
+    return Instance(X, np.array(y), coef)
+
+
+def fractions(case: Case) -> Case:
+    """For a case of doubles: each coefficient gets a denominator of its own, from 1 to 12."""
+    common = math.lcm(*range(1, 13))
+    make, data = partial(_fractions, case.make), f"{case.data}, separate denominators"
+    return case.but(make=make, data=data, denominator=common, bound=case.bound * common)
+
+
+def _fractions(make: Make, seed: int) -> Instance:
+    base, rng = make(seed=seed), Random(seed)
+    return _in_doubles(base.X, tuple(value / rng.randint(1, 12) for value in base.coef))
 
 
 def many_targets(case: Case, count: int) -> Case:
