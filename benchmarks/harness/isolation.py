@@ -59,10 +59,10 @@ def timed(call: Callable[[], T], limit: float) -> tuple[T, float]:
 class Worker:
     """A process that serves one contender on one case, so that it stays warm between seeds."""
 
-    def __init__(self, contender: Contender, case: Case) -> None:
+    def __init__(self, contender: Contender, case: Case, warms_up: bool = True) -> None:
         context = multiprocessing.get_context("spawn")
         self._pipe, far_end = context.Pipe()
-        self._process = context.Process(target=_serve, args=(far_end, contender, case))
+        self._process = context.Process(target=_serve, args=(far_end, contender, case, warms_up))
         self._process.start()
         far_end.close()
 
@@ -82,12 +82,12 @@ class Worker:
         self._pipe.close()
 
 
-def _serve(pipe: Connection, contender: Contender, case: Case) -> None:
+def _serve(pipe: Connection, contender: Contender, case: Case, warms_up: bool) -> None:
     seed, limit = pipe.recv()
-    for small in WARM_UP:
+    for small in WARM_UP if warms_up else ():
         _attempt(contender, small, small.make(seed=0), WARM_UP_LIMIT)
     outcome = _attempt(contender, case, case.make(seed=seed), limit)
-    if outcome.state in (SOLVED, MISS) and outcome.seconds < REPEAT_BELOW:
+    if warms_up and outcome.state in (SOLVED, MISS) and outcome.seconds < REPEAT_BELOW:
         outcome = _attempt(contender, case, case.make(seed=seed), limit)
     while True:
         pipe.send(replace(outcome, megabytes=_peak_megabytes()))

@@ -50,7 +50,9 @@ def estimator(case: Case, instance: Instance, limit: float) -> Outcome:
 def command(case: Case, instance: Instance, limit: float) -> Outcome:
     """The whole process on a CSV file, start-up included."""
     program = Path(sysconfig.get_path("scripts"), "exactfit")
-    hints = [f"--{name.replace('_', '-')}={value}" for name, value in case.hints.items()]
+    hints = []
+    for name, value in case.hints.items():
+        hints += [f"--{name.replace('_', '-')}", *map(str, value if name == "bounds" else [value])]
     with TemporaryDirectory() as folder:
         table = Path(folder, "samples.csv")
         with table.open("w", newline="", encoding="utf-8") as file:

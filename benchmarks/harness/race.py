@@ -10,7 +10,7 @@ from typing import Any
 
 from benchmarks.harness.case import Case
 from benchmarks.harness.isolation import MISS, MISSING, SOLVED, TIMEOUT, Contender, Outcome, Worker
-from benchmarks.harness.ours import OURS
+from benchmarks.harness.ours import OURS, command
 
 HOPELESS = 3  # a peer this many times slower than the best one is not run again
 PATIENCE = 10.0  # seconds that a peer gets even when it is already that slow
@@ -111,7 +111,7 @@ def _run_ours(contender: Contender, case: Case, seeds: range, limit: float) -> l
     """Every seed counts, so a worker that timed out or crashed is replaced."""
     runs: list[Outcome] = []
     while len(runs) < len(seeds):
-        worker = Worker(contender, case)
+        worker = Worker(contender, case, warms_up=contender is not command)  # it starts afresh
         try:
             for seed in seeds[len(runs) :]:
                 runs.append(worker.run(seed, limit))
