@@ -34,7 +34,7 @@ class Effort:
     GRACE = 0.25  # seconds after the deadline in which a part may still finish a step
     MOST_WORK = 30.0  # what `afford` grants in all, if there is no deadline
     # With no time limit, the work at which a call ends, and at which its second looks do. The first
-    # is about 40 s on one core, and has room for Bailey's Poisson polynomial of degree 196, at 42.
+    # is about 40 s on one core, and has room for Bailey's Poisson polynomial of degree 196, at 33.
     SEARCH_WORK, LOOK_WORK = 50.0, 35.0
     LIST_WORK = 15.0  # and that of a list of candidates, which then holds about a gigabyte
     OVERRUN = 0.75  # seconds past the deadline at which a step may be expected to end
