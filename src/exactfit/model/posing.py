@@ -39,6 +39,7 @@ def pose(
     exact: bool = False,
     intercept: bool = False,
     max_candidates: Any = 2,
+    any_solution: bool = False,
     seed: Any = 0,
     needs_dependencies: bool = False,
     shared_errors: Floats | None = None,
@@ -77,6 +78,7 @@ def pose(
         seed=whole_number(seed, "seed", 0),
         needs_dependencies=needs_dependencies,
         shared_errors=shared_errors,
+        any_solution=bool(any_solution),
     )
 
 

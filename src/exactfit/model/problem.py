@@ -43,6 +43,7 @@ class Problem:
     needs_dependencies: bool = False  # all of them, so that a sparse answer is no short cut
     confirm: Callable[[Vector], bool] | None = None  # the true test, if the equations are looser
     shared_errors: Floats | None = None  # columns along which the errors of all rows go together
+    any_solution: bool = False  # the first allowed vector that fits ends the search
     _misfits: dict[Vector, Misfit] = field(default_factory=dict, init=False, compare=False)
 
     @cached_property
@@ -57,6 +58,11 @@ class Problem:
     @cached_property
     def is_finite(self) -> bool:
         return self.box.is_closed and self.prior.largest_denominator is not None
+
+    @property
+    def wanted(self) -> int:
+        """How many allowed vectors that fit are enough. Two show that none is the only one."""
+        return 1 if self.any_solution else max(2, self.max_candidates)
 
     @property
     def is_empty(self) -> bool:

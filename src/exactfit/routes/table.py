@@ -161,6 +161,11 @@ def _needs_a_short_cut(inquiry: Inquiry) -> bool:
 
 
 def _may_hold_more(inquiry: Inquiry) -> bool:
+    """Dependent columns explain the data, but do not say which vectors of a box fit."""
+    found, problem = inquiry.found, inquiry.problem
+    is_related = bool(found.dependencies) and problem.is_finite
+    if is_related and not found.shows_several(problem):
+        return True
     return _is_open(inquiry) and not second_looks.is_barren(inquiry)
 
 
@@ -282,6 +287,8 @@ def _follow(inquiry: Inquiry, skipped: Collection[str] = ()) -> tuple[Findings, 
 
     taken = {*skipped}
     for route in (route for route in routes(inquiry) if route.name not in taken):
+        if inquiry.problem.any_solution and all(found.witnesses for found in findings):
+            break
         is_refuted = not inquiry.found.witnesses and route.propose is _find_bad_rows
         if len(problems) == 1 and inquiry.found.proof and not is_refuted:
             continue
