@@ -22,7 +22,9 @@ def explain(
     remedies = advice.notes if advice else ()
     if not problem.targets:
         return [*_on_relations(found, record, count), *remedies]
-    notes = [_headline(found, record, count), *found.remarks]
+    notes = [_headline(problem, found, record, count), *found.remarks]
+    if notes[0].kind == "others_open" and found.obstacle:
+        notes.insert(1, note("no_time_for_others") if found.timed_out else found.obstacle)
     if record.coef is None:
         notes += _obstacles(problem, found, record)
         notes += [found.hint] if found.hint and not count else []
@@ -49,7 +51,7 @@ def _empty_columns(problem: Problem, found: Findings) -> tuple[str, ...]:
     return tuple(problem.columns[j] for j in np.flatnonzero(ruling.resolution == np.inf))
 
 
-def _headline(found: Findings, record: Record, count: int) -> Note:
+def _headline(problem: Problem, found: Findings, record: Record, count: int) -> Note:
     match record.status:
         case Status.LIKELY:
             return note("likely", record.chance)
@@ -59,12 +61,12 @@ def _headline(found: Findings, record: Record, count: int) -> Note:
             return note("all_listed", count)
         case Status.AMBIGUOUS:
             return note("several" if found.witnesses else "several_noisy")
-        case Status.UNIQUE | Status.NONE:
+        case Status.UNIQUE | Status.NONE | Status.FEASIBLE:
             return note(record.status.value)
+    if count and not found.proof and (problem.is_finite or (found.dependencies and found.solution)):
+        return note("others_open")
     if found.obstacle and not (count and found.obstacle.kind == "too_many_unknowns"):
         return found.obstacle
-    if count and found.dependencies and found.solution:
-        return note("others_open")
     if found.proof:
         return note("only_within_errors")
     return note("accidents" if count else "nothing")

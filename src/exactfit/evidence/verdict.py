@@ -24,7 +24,7 @@ from exactfit.results.fit import Fit
 from exactfit.results.notes import message
 from exactfit.results.record import Record, Status
 
-ANSWERS = Status.UNIQUE, Status.LIKELY, Status.NOISY  # the verdicts that set `coef`
+ANSWERS = Status.UNIQUE, Status.LIKELY, Status.NOISY, Status.FEASIBLE  # these set `coef`
 _LEAST_CHANCE = -996.0  # log2 of about 1e-300, which a double still holds
 _MOST_SETTLED = 2000  # columns; beyond, projecting the doubtful ones out costs more than the search
 
@@ -32,6 +32,8 @@ _MOST_SETTLED = 2000  # columns; beyond, projecting the doubtful ones out costs 
 def decide(rewrite: Rewrite, found: Findings) -> tuple[Status, list[Vector]]:
     """The status, and the candidates, simplest first. `found` has been restored."""
     fitting, answer = simplest_first(found.witnesses), found.answer
+    if fitting and rewrite.problem.any_solution:
+        return Status.FEASIBLE, [answer] if answer in fitting else fitting[:1]
     if answer is not None and answer not in fitting and not found.dependencies:
         return Status.NOISY, [answer]
     if len(found.near_family) > 1 and not (found.proof or fitting):
@@ -54,8 +56,8 @@ def _is_told_apart(found: Findings, vector: Vector) -> bool:
 
 def _is_ambiguous(rewrite: Rewrite, found: Findings) -> bool:
     """With no bounds, two vectors fit any rounded data: they count if a relation joins them."""
-    # A relation among the unknowns of an encoding need not lead to a second allowed vector.
-    least = 2 if isinstance(rewrite, Encoding) else 1
+    # In a box, or in an encoding, a relation need not lead to a second allowed vector.
+    least = 2 if isinstance(rewrite, Encoding) or rewrite.problem.is_finite else 1
     if found.dependencies and (found.solution or found.start):
         return len(found.witnesses) >= least
     has_kernel = bool(found.kernel) and not found.timed_out

@@ -21,6 +21,7 @@ def conclude(rewrite: Rewrite, found: Findings, effort: Effort) -> Fit:
         cause = note("work_limit" if found.timed_out else "looks_skipped")
     else:
         return fit
-    notes = tuple(cause if each == TIMEOUT else each for each in fit.notes)
+    late = TIMEOUT, note("no_time_for_others")
+    notes = tuple(cause if each in late else each for each in fit.notes)
     notes += () if cause in notes else (cause,)
     return replace(fit, notes=notes, message=message(notes))

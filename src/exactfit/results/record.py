@@ -16,6 +16,7 @@ class Status(StrEnum):
     UNIQUE = "unique"
     LIKELY = "likely"
     NOISY = "noisy"
+    FEASIBLE = "feasible"
     AMBIGUOUS = "ambiguous"
     NONE = "none"
     INSUFFICIENT = "insufficient"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from exactfit.dialect import Dialect
-from exactfit.numbers.printing import decimal_text
+from exactfit.numbers.printing import decimal_text, integer_text
 
 _LISTED_ROWS, _LISTED_COLUMNS, _LISTED_RELATIONS, _LISTED_TERMS = 10, 5, 3, 8
 _LONGEST_IN_FULL = 10**9
@@ -75,6 +75,7 @@ _SENTENCES: dict[str, str | Callable[..., str]] = {
         f" simple a fit by accident is {chance:.0e} or less. If the data are that noisy, give"
         f" {say.noise_options}. If not, a small term may be missing from the columns."
     ),
+    "feasible": "The coefficients are allowed and fit. Others may fit too.",
     "all_listed": lambda _, count: (
         f"Exactly {count:,} allowed vectors fit; the simplest found comes first."
     ),
@@ -102,7 +103,11 @@ _SENTENCES: dict[str, str | Callable[..., str]] = {
     "interrupted": "The search was interrupted.",
     "accidents": "The vectors that fit may well do so by accident: the data say too little.",
     "nothing": "No significant fit was found.",
-    "others_open": "The candidate fits, but the search could not tell whether others do too.",
+    "others_open": lambda say: (
+        "The candidate fits; only its uniqueness is open. If any vector that fits will do, pass"
+        f" {say.option('any_solution', True)}."
+    ),
+    "no_time_for_others": "The time limit ran out in the search for others.",
     "only_within_errors": "Only the candidate stays within the error of every row.",
     "height_beside": lambda _, height: (
         "Ruled out by proof: any other answer whose numerators and common denominator are all at"
@@ -212,9 +217,10 @@ _SENTENCES: dict[str, str | Callable[..., str]] = {
         + ("." if is_exact else ", within the data's error.")
     ),
     "subsets_open": lambda say, has_candidate: (
-        ("The candidate adds up, and so may others" if has_candidate else "None was found")
-        + f": the search was not complete. A {say.option('time_limit')} lets it go on."
+        ("The search for others" if has_candidate else "None was found: the search")
+        + f" was not complete. A {say.option('time_limit')} lets it go on."
     ),
+    "nearest_totals": lambda _, *sides: _nearest_totals(*sides),
     # Relations and polynomials; the first number is the degree, or None for a relation.
     "holds": lambda _, degree, chance: (
         f"The {_noun(degree)} holds within the data's error; the chance of so simple a one by"
@@ -297,6 +303,17 @@ _SENTENCES: dict[str, str | Callable[..., str]] = {
     "ties": "The columns are dependent, so infinitely many vectors tie for the best.",
     "spare_real": "A real column that depends on earlier ones has the coefficient 0.",
 }
+
+
+def _nearest_totals(below: Any, is_below_proved: bool, above: Any, is_above_proved: bool) -> str:
+    def shown(total: Any) -> str:  # in full, if it has at most three decimals
+        return decimal_text(total, len(integer_text(total.numerator)) + 3)
+
+    sides = ((below, "below"), (above, "above"))
+    totals = [f"{shown(total)} {side}" for total, side in sides if total is not None]
+    found = "" if is_below_proved and is_above_proved else " found"
+    subject = f"totals{found} are" if len(totals) > 1 else f"total{found} is"
+    return f"The nearest {subject} {' and '.join(totals)}."
 
 
 def _noun(degree: int | None) -> str:
