@@ -126,6 +126,8 @@ class Findings(NamedTuple):
         )
         if not problem.targets or found.dependencies:
             return found
+        if fresh and self.answer and self.answer in self.witnesses:  # it has new rivals
+            found = found._replace(answer=None)._judged(problem, self.answer, (self.near,))
         proposals = [later.solution, *simplest_first(fresh)[:_JUDGED], later.near]
         for vector in proposals:
             if vector and vector not in found.rulings and found.answer not in found.witnesses:
