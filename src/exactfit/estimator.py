@@ -71,6 +71,7 @@ class LatticeRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     __module__ = "exactfit"  # the name that it is pickled under
     max_terms: int | None = None  # for a model that was pickled without these
     dependent: Literal["report", "drop"] = "report"
+    any_solution = False
 
     def __init__(
         self,
@@ -87,6 +88,7 @@ class LatticeRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         real: Sequence[int | str] = (),
         fit_intercept: bool | Literal["auto"] = "auto",
         max_candidates: int = 2,
+        any_solution: bool = False,
         time_limit: float | None = None,
         seed: int = 0,
         n_jobs: int | None = None,
@@ -104,6 +106,7 @@ class LatticeRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.real = real
         self.fit_intercept = fit_intercept
         self.max_candidates = max_candidates
+        self.any_solution = any_solution
         self.time_limit = time_limit
         self.seed = seed
         self.n_jobs = n_jobs
@@ -256,14 +259,15 @@ def _fitting_vector(fit: Fit) -> tuple[Any, ...]:
 def _try_intercept(fits: list[Fit], X: Data, Y: Data, options: dict[str, Any]) -> None:
     """Replace each fit that a constant term makes exact."""
     rows, p = X.real.shape
-    wanting = [k for k, fit in enumerate(fits) if fit.status not in (Status.UNIQUE, Status.LIKELY)]
+    wanting = [k for k, fit in enumerate(fits) if fit.coef is None or fit.status is Status.NOISY]
     if not wanting:
         return
     named = Data(Y.real, None, tuple(str(fit.target) for fit in fits))
     again = solve_many(X, take_targets(named, wanting), **options | {"intercept": True})
     for k, fit in zip(wanting, again, strict=True):
         # With no row to spare, one more unknown fits any exact data.
-        is_evidence = fit.status is not Status.UNIQUE or rows > p + 1 or (fit.chance or 1) < _RARE
+        is_judged = fit.status not in (Status.UNIQUE, Status.FEASIBLE)
+        is_evidence = is_judged or rows > p + 1 or (fit.chance or 1) < _RARE
         is_better = fits[k].coef is None or fit.status is not Status.NOISY
         if fit.coef is not None and is_evidence and is_better:
             fits[k] = fit

@@ -46,6 +46,9 @@ def command(
     max_candidates: Annotated[
         int, Option(metavar="N", help="How many vectors to list if several fit.")
     ] = 2,
+    any_solution: Annotated[
+        bool, Option("--any-solution", help="Stop at the first allowed vector that fits.")
+    ] = False,
     time_limit: options.TimeLimit = None,
     seed: options.Seed = 0,
     n_jobs: options.Jobs = None,
@@ -105,6 +108,7 @@ def command(
         real=free,
         intercept=intercept,
         max_candidates=max_candidates,
+        any_solution=any_solution,
         time_limit=time_limit,
         seed=seed,
         n_jobs=n_jobs,

@@ -44,6 +44,7 @@ def solve(
     real: Sequence[int | str] = (),
     intercept: bool = False,
     max_candidates: int = 2,
+    any_solution: bool = False,
     time_limit: float | None = None,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -76,6 +77,7 @@ def solve(
         real: Columns, by name or position, whose coefficients are any real numbers.
         intercept: Add a constant term, as the last coefficient.
         max_candidates: How many of the vectors that fit to list.
+        any_solution: Stop at the first allowed vector that fits, with the status `feasible`.
         time_limit: Search deeper and deeper for up to this many seconds, not to a fixed depth.
             Under `joblib.parallel_config`, the backend's workers share that search.
         seed: Seeds the deep search where that is randomised.
@@ -103,6 +105,7 @@ def solve(
             real=real,
             intercept=intercept,
             max_candidates=max_candidates,
+            any_solution=any_solution,
             seed=seed,
         )
 
