@@ -33,6 +33,8 @@ def parse_options() -> argparse.Namespace:
     add("--peers", nargs="*", metavar="NAME", help="only these; no name at all runs exactfit alone")
     add("--interfaces", action="store_true", help="time the estimator and the command too")
     add("--count", type=positive, default=100_000, help="nulls, nearly_right and fixing: how many")
+    add("--folder", type=Path, help="market_split: the folder of QOBLIB's instances")
+    add("--binary", type=Path, metavar="FILE", help="market_split: solvediophant's sd2")
     add("--plot", type=Path, metavar="FILE", help="speed: draw time against p")
     add("--json", type=Path, metavar="FILE", help="save every measurement")
     return parser.parse_args()
