@@ -1,4 +1,4 @@
-"""All the vectors of a lattice, or of a coset, that lie in a ball; or those in a pruned part."""
+"""All the vectors of a lattice, or of a coset, that lie in a ball, and perhaps in a box as well."""
 
 import math
 from collections.abc import Iterator
@@ -11,10 +11,16 @@ from exactfit.lattice.certificate import Certificate
 from exactfit.lattice.limbs import Exponents
 from exactfit.numbers.matrix import Floats
 from exactfit.runtime.effort import Effort
+from exactfit.runtime.simd import padded
 
 _BATCH = 512  # points between turns of the caller
-_SHARES = 4  # fixed, so that the order of the points does not depend on the threads
-_SHARED_SIZE, _SHARED_NODES = 24, 2e5  # a smaller walk (under 2 ms) is not worth threads
+# The nodes alone decide how a walk is shared, so that the order of the points does not depend on
+# the threads. A smaller walk than the last (under 10 ms) is not worth threads.
+_SHARES, _SHARED_SIZE = ((5e8, 64), (2e7, 16), (1e6, 4)), 24
+_NO_WALLS: enumeration.Walls = np.empty((0, 0)), np.empty((0, 0)), 0.0
+# Of the squared radius: Hölder's test fails a Gaussian w from 2 / pi on, give or take a little.
+_HOELDER_SHARE = 0.68
+_WALL_WORK = 8e-11  # nominal seconds that each coordinate of a box adds to a node; measured
 
 
 @dataclass
@@ -22,7 +28,7 @@ class Ball:
     """A ball in Gram-Schmidt coordinates, scaled so that its squared radius is `square`.
 
     Rows past ``len(lengths)`` are too long to take part, and their coordinates are 0.
-    `complete` tells whether the last walk got to its end.
+    `complete` tells whether the last walk got to its end. A true length of 2^unit has become 1.
     """
 
     mu: Floats
@@ -31,15 +37,21 @@ class Ball:
     square: float
     rank: int
     complete: bool = False
+    unit: float = 0.0
+    walls: enumeration.Walls = _NO_WALLS
+    reach: float = math.inf  # the squared distance from which the walls cut off most branches
 
     @property
     def profile(self) -> Floats:
         return np.log2(self.lengths) / 2
 
+    @property
+    def node_work(self) -> float:
+        return enumeration.NODE_WORK + _WALL_WORK * self.walls[0].shape[1]
+
     def expected_nodes(self) -> float:
-        if self.square <= 0:
-            return 1.0
-        return enumeration.expected_nodes(self.profile, math.log2(self.square) / 2)
+        square = min(self.square, self.reach)
+        return enumeration.expected_nodes(self.profile, math.log2(square) / 2) if square > 0 else 1
 
     def points(
         self, effort: Effort, nodes: float, bounds: Floats | None = None
@@ -52,24 +64,26 @@ class Ball:
                 yield np.zeros((1, self.rank))
             return
         limits = np.full(size, self.square) if bounds is None else bounds
-        is_long = size > _SHARED_SIZE and min(nodes, self.expected_nodes()) > _SHARED_NODES
-        shares = _SHARES if is_long else 1
+        expected = min(nodes, self.expected_nodes()) if size > _SHARED_SIZE else 0
+        shares = next((count for least, count in _SHARES if expected > least), 1)
+        steps, projections, allowance = self.walls
         walks = [
-            enumeration.start_walk(self.mu, self.lengths, 0, size, self.target, share, shares)
-            for share in range(shares)
+            (walk, (steps, projections.copy(), allowance))
+            for walk in enumeration.shared_walks(self.mu, self.lengths, self.target, limits, shares)
         ]
 
-        def step(walk: enumeration.Walk) -> tuple[Floats, bool, int]:
+        def step(share: tuple[enumeration.Walk, enumeration.Walls]) -> tuple[Floats, bool, int]:
+            walk, walls = share
             before = int(walk[3][enumeration.NODES])
-            points, finished = enumeration.collect(walk, limits, before + stride, _BATCH)
+            points, finished = enumeration.collect(walk, limits, walls, before + stride, _BATCH)
             return points, finished, int(walk[3][enumeration.NODES]) - before
 
         while walks and nodes > 0:
-            stride = int(min(enumeration.SLICE, nodes / len(walks) + 1))
+            stride = int(min(enumeration.SLICE, min(nodes, 4 * enumeration.SLICE) / len(walks) + 1))
             batches, finished, visited = zip(*effort.map(step, walks), strict=True)
             walks = [walk for walk, done in zip(walks, finished, strict=True) if not done]
             nodes -= sum(visited)
-            effort.spend(sum(visited) * enumeration.NODE_WORK)
+            effort.spend(sum(visited) * self.node_work)
             found = np.concatenate(batches)
             if len(found):
                 yield np.hstack([found, np.zeros((len(found), self.rank - size))])
@@ -98,7 +112,7 @@ def ball(
     if not (sane or square < 0):
         return None
     coset = target[: max(size, 1)].copy() if len(lower) > rank else np.empty(0)
-    return Ball(mu, lengths[:size].copy(), coset, square, rank)
+    return Ball(mu, lengths[:size].copy(), coset, square, rank, unit=radius)
 
 
 def proved_ball(certificate: Certificate, rank: int, radius: float) -> Ball | None:
@@ -113,24 +127,27 @@ def proved_ball(certificate: Certificate, rank: int, radius: float) -> Ball | No
     return ball(lower, exponents, rank, radius, spent)
 
 
-def pruned_bounds(region: Ball, nodes: float) -> Floats:
-    """Bounds that spend about this many nodes where a random short vector most likely lies.
-
-    A branch is kept while its weight under a Gaussian of variance v is above ``1 / nodes``, as in
-    sequential decoding. v is the largest for which a typical vector has a fair chance to survive.
-    """
-    lengths = region.lengths[::-1]
-    depth = np.arange(1, len(lengths) + 1)
-
-    def limits(variance: float) -> Floats:
-        gains = np.minimum(np.log(lengths / (2 * math.pi * variance)) / 2, 1.0)
-        return 2 * (math.log(nodes) - 2 + np.cumsum(gains))
-
-    # A typical vector's squared length is chi-squared: mean `depth`, deviation sqrt(2 depth).
-    variance = region.square / len(lengths)
-    for _ in range(400):
-        if (limits(variance) >= depth - np.sqrt(2 * depth)).all():
-            break
-        variance *= 0.97
-    bounds = variance * np.minimum(limits(variance), depth + 3 * np.sqrt(2 * depth) + 3)
-    return np.minimum(bounds, region.square)[::-1].copy()
+def proved_box(
+    certificate: Certificate, rank: int, radius: float, extents: Floats | None
+) -> Ball | None:
+    """`proved_ball`, less branches that hold no vector with every ``|v[j]| <= 2^extents[j]``."""
+    region = proved_ball(certificate, rank, radius)
+    if region is None or extents is None or region.square < 0 or not len(region.lengths):
+        return region
+    lower, size, rows = certificate.lower, len(region.lengths), certificate.rows
+    ends, fixed = np.zeros(rows.shape[1]), np.zeros(0)
+    ends[: len(extents)] = np.exp2(np.minimum(extents - region.unit, 0))
+    if len(lower) > rank:  # the target's own coordinate, and its part beyond the walk's levels
+        ends[-1] = 2.0 ** (certificate.exponents[-1] - region.unit)
+        fixed = lower[-1, size:] * ends[-1]
+    used = np.flatnonzero(ends)
+    frame = certificate.inverse @ rows[:, used] * ends[used]
+    slack = 2 * (certificate.stretch - 1) + 1e-9  # for rounding; see docs/verdicts.md
+    steps, projections = np.zeros((2, size + 1, padded(len(used))))
+    units = np.copysign(np.sqrt(region.lengths), lower.diagonal()[:size])
+    steps[:size, : len(used)] = frame[:size] * units[:, None]
+    steps[size, : len(used)] = ends[used] * (ends[used] + slack)
+    projections[size, : len(used)] = fixed @ frame[size : size + len(fixed)]
+    region.walls = steps, projections, slack - float(fixed @ fixed)
+    region.reach = _HOELDER_SHARE * float(ends[: len(extents)] @ ends[: len(extents)])
+    return region

@@ -26,7 +26,10 @@ from exactfit.runtime.effort import Effort
 
 _MAX_NODES = 20_000_000  # for one row: about a fifth of a second
 # Empirical: from this block size on, the squared radius is cut to so many Gaussian heuristics.
-_HEURISTIC_SIZE, _HEURISTIC_SLACK = 25, 1.15
+_HEURISTIC_SIZE, _HEURISTIC_SLACK = 25, 1.3
+# At the share x of the depth, the bound is then a x^b + c / size. Of ten such curves, this one
+# flattened a basis of 125 rows soonest: in about two thirds of the time of linear pruning.
+_CURVE_SCALE, _CURVE_POWER, _CURVE_LEVELS = 1.2, 1.6, 4
 
 
 class Strength(NamedTuple):
@@ -83,10 +86,13 @@ def _improve_row(table: Grid, lengths: Line, first: int, block_size: int) -> tup
     if size >= _HEURISTIC_SIZE:
         radius = min(radius, _HEURISTIC_SLACK * 2 ** ((log_volume - 2 * log2_ball(size)) / size))
     shape, bounds = np.empty(size), np.empty(size)
-    for k in range(size):  # linear pruning, loosened near the root
-        shape[k] = min(1.0, (size - k + 2) / size)
+    for k in range(size):
+        shape[k] = min(1.0, (size - k + 2) / size)  # linear pruning, loosened near the root
+        if size >= _HEURISTIC_SIZE:
+            curve = _CURVE_SCALE * (1 - k / size) ** _CURVE_POWER
+            shape[k] = min(1.0, curve + _CURVE_LEVELS / size)
         bounds[k] = radius * shape[k]
-    walk = start_walk(table, lengths, first, stop, np.empty(0), 0, 1)
+    walk = start_walk(table, lengths, first, stop, np.empty(0))
     best = np.zeros(size)
     while health == SOUND and advance(walk, bounds, np.int64(_MAX_NODES)) == FOUND:
         for k in range(size):

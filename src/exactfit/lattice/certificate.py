@@ -63,12 +63,15 @@ class Certificate:
 
     No vector is longer in ``2^exponents * lower`` than `stretch` times its true length, even
     after the rounding errors of enumerating it. A target row has an extra coordinate of
-    ``2^exponents[-1]``, which keeps the factor far from singular.
+    ``2^exponents[-1]``, which keeps the factor far from singular. The rows of ``inverse @ rows``
+    are the Gram-Schmidt directions, orthonormal to within a quarter of ``stretch - 1``.
     """
 
     lower: Floats
     exponents: np.ndarray
     stretch: float
+    inverse: Floats
+    rows: Floats
 
     @property
     def profile(self) -> Floats:
@@ -92,7 +95,9 @@ def certificate(basis: "Basis", target: int | None = None) -> Certificate | None
     size, rows = len(rows), np.ascontiguousarray(rows)
     lower, _ = triangular.factor(rows, np.zeros(size, np.int64), np.zeros(size), rows[:0])
     checked = certify(rows, lower)
-    return None if checked is None else Certificate(lower, exponents, 1 + 4 * checked[1])
+    if checked is None:
+        return None
+    return Certificate(lower, exponents, 1 + 4 * checked[1], checked[0], rows)
 
 
 @kernel

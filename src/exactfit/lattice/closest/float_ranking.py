@@ -127,7 +127,7 @@ def prepare(
     slack = shift * (start + reach) + 1e-250
     notes[_SCALARS, _FLOOR], notes[_SLACKS, size] = start - reach - slack, 3 * slack
     notes[_SCALARS, _STRETCH], notes[_SCALARS, _RATE] = 1 + 3 * error, rate
-    walk = start_walk(mu, lengths, 0, size, target, 0, 1)
+    walk = start_walk(mu, lengths, 0, size, target)
     best = np.full((count + 1, size + 2), np.inf)
     # A step that costs less than the rounding of the rest would give ties without end.
     is_sharp = shift < _ROUGHEST and slack < shortest and error * start < 100 * shortest

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from exactfit.lattice import enumeration
-from exactfit.lattice.ball import Ball, pruned_bounds
+from exactfit.lattice.ball import Ball
 from exactfit.lattice.certificate import factored, margin
 from exactfit.lattice.closest.form import WHOLE_LIMIT, Form
 from exactfit.lattice.closest.relaxation import Rebate, float_ends
 from exactfit.lattice.closest.shortlist import Shortlist
 from exactfit.lattice.enumeration import DISTANCE, FOUND, NODE_WORK, NODES, POINT, SLICE, advance
 from exactfit.lattice.integers import ENTRY_WORK, to_array, to_flint, to_float, whole
+from exactfit.lattice.pruning import hopeful_bounds
 from exactfit.numbers.matrix import Floats
 from exactfit.runtime.compiling import Grid, Line, kernel, subroutine
 from exactfit.runtime.effort import Effort
@@ -64,7 +65,7 @@ class FormSearch:
         if top - steps.min() > _MAX_SPREAD or not np.abs(target).max() < 2.0**_MAX_SPREAD:
             return False
 
-        walk = enumeration.start_walk(mu, lengths, 0, size - first, target, 0, 1)
+        walk = enumeration.start_walk(mu, lengths, 0, size - first, target)
         limits = limits[:, first:].copy()
         walk[2][POINT] = np.clip(walk[2][POINT], *limits)
         is_tested = first == 0 and self.shortlist.bounded
@@ -115,7 +116,7 @@ class FormSearch:
         affordable = max(nodes, min(self.effort.budget, _LONGEST_WORK) / NODE_WORK)
         if 0 < region.square < math.inf and region.expected_nodes() > _HOPELESS * affordable:
             self.hopeless = True
-            return np.maximum(pruned_bounds(region, nodes / 4) / region.square, 0)
+            return np.maximum(hopeful_bounds(region, nodes / 4) / region.square, 0)
         return np.ones(region.rank)
 
     def _box(self, form: Form, top: int) -> tuple[Floats, Floats]:
