@@ -72,3 +72,67 @@ def small_problem(seed: int) -> SmallProblem:
     }
     entries = [[f"[{x} +/- {radius}]" if radius else x for x in row] for row in X.tolist()]
     return SmallProblem(entries, y, options, solutions)
+
+
+def _sums(columns: np.ndarray, widths: list[int]) -> np.ndarray:
+    """The sum for every choice of counts, in the order of `np.unravel_index`."""
+    sums = np.zeros((1, len(columns)), np.int64)
+    for column, width in zip(columns.T, widths, strict=True):
+        sums = (sums[:, None] + np.outer(np.arange(width + 1), column)).reshape(-1, len(columns))
+    return sums
+
+
+def _counts_that_fit(X: np.ndarray, y: np.ndarray, widths: list[int], noise: int) -> list | None:
+    """By meeting in the middle. None if the first row leaves too many pairs."""
+    half = len(widths) // 2
+    left, right = y - _sums(X[:, :half], widths[:half]), _sums(X[:, half:], widths[half:])
+    order = np.argsort(right[:, 0])
+    starts = np.searchsorted(right[order, 0], left[:, 0] - noise)
+    stops = np.searchsorted(right[order, 0], left[:, 0] + noise, "right")
+    if (stops - starts).sum() > 100_000:
+        return None
+    i = np.repeat(np.arange(len(left)), stops - starts)
+    j = order[starts[i] + np.arange(len(i)) - np.searchsorted(i, i)]
+    fitting = (i * len(right) + j)[(np.abs(left[i] - right[j]) <= noise).all(axis=1)]
+    return np.transpose(np.unravel_index(fitting, np.add(widths, 1))).tolist()
+
+
+def _narrow_design(rng: Random) -> tuple[np.ndarray, list[int]]:
+    """Up to 30 unknowns of two to five values, with about as many bits of data."""
+    top, n = rng.choice([1, 1, 1, 2, 4]), rng.choice([1, 1, 2, 3])
+    p = rng.randint(8, {1: 30, 2: 18, 4: 13}[top])
+    widths = [rng.choice([top, top, rng.randint(0, top)]) for _ in range(p)]
+    size = 2 + int(2 ** ((math.log2(math.prod(w + 1 for w in widths)) + rng.uniform(-7, 3)) / n))
+    least = rng.choice([0, -size])
+    X = np.array([[rng.randint(least, size) for _ in range(p)] for _ in range(n)])
+    for _ in range(rng.choice([0, 0, 1, 4])):
+        X[:, rng.randrange(p)] = X[:, rng.randrange(p)] + rng.randint(-1, 1) * X[:, 0]
+    return X, widths
+
+
+def _wide_design(rng: Random) -> tuple[np.ndarray, list[int]]:
+    """Weights near multiples of one number, as in Aardal and Lenstra's hard knapsacks."""
+    base = rng.randint(300, 3000)
+    X = np.array([[base * rng.randint(1, 9) + rng.randint(-4, 4) for _ in range(4)]])
+    return X, [rng.randint(250, 400) for _ in range(4)]
+
+
+def box_problem(seed: int) -> SmallProblem:
+    """Large enough for the box to prune the walk, or so wide that it is branched on."""
+    rng = Random(seed)
+    make = _wide_design if seed % 8 == 0 else _narrow_design
+    while True:
+        X, widths = make(rng)
+        share, noise = rng.choice([0.5, rng.random()]), rng.choice([0, 0, 0, 1, 5])
+        truth = [
+            width * (rng.random() < share) if rng.random() < 0.8 else width // 2 for width in widths
+        ]
+        y = X @ truth + [rng.choice([0, 0, rng.randint(-30, 30)]) for _ in X]
+        counts = _counts_that_fit(X, y, widths, noise)
+        if counts is not None and len(counts) <= 200:
+            break
+    low = np.array([rng.choice([0, 0, -1, 50]) for _ in widths])
+    bounds = low.tolist(), (low + widths).tolist()
+    options = {"denominator": 1, "bounds": bounds, "noise": noise, "max_candidates": 10**5}
+    solutions = {tuple(map(Fraction, (low + each).tolist())) for each in counts}
+    return SmallProblem(X.tolist(), (y + X @ low).tolist(), options, solutions)

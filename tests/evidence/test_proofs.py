@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from benchmarks.small_problems import small_problem
+from benchmarks.small_problems import box_problem, small_problem
 from exactfit import solve, solve_many
 from exactfit.paper.instances import decimal_instance, float_instance, integer_instance
 
@@ -19,6 +19,20 @@ def test_status_and_candidates_agree_with_brute_force(block):
     for seed in range(200 * block, 200 * block + 200):
         problem = small_problem(seed)
         assert problem.agrees(solve(problem.X, problem.y, **problem.options)), seed
+
+
+@pytest.mark.parametrize("block", range(2))
+def test_boxes_that_prune_or_branch_agree_with_brute_force(block):
+    for seed in range(64 * block, 64 * block + 64):
+        problem = box_problem(seed)
+        assert problem.agrees(solve(problem.X, problem.y, **problem.options)), seed
+
+
+def test_branching_alone_agrees_with_brute_force(monkeypatch):
+    walk = "exactfit.routes.reduction.listing._Listing.walk"
+    monkeypatch.setattr(walk, lambda listing, _: listing.branch(100.0))
+    for problem in [*map(small_problem, range(150)), *map(box_problem, range(0, 80, 8))]:
+        assert problem.agrees(solve(problem.X, problem.y, **problem.options)), problem
 
 
 @pytest.mark.parametrize("denominator", [None, 1])

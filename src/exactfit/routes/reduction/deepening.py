@@ -5,8 +5,9 @@ import math
 
 import numpy as np
 
-from exactfit.lattice.ball import Ball, ball, pruned_bounds
+from exactfit.lattice.ball import Ball, ball
 from exactfit.lattice.enumeration import NODE_WORK, log2_ball
+from exactfit.lattice.pruning import hopeful_bounds
 from exactfit.numbers.matrix import Floats
 from exactfit.routes.reduction import listing
 from exactfit.routes.reduction.counting import significant_length
@@ -18,7 +19,7 @@ _FEW = 24  # up to this rank, enumeration needs no more than LLL
 # The schedule, tuned on benchmarks/reach.py. Work is in nominal seconds.
 _FIRST_BLOCK_SIZE, _RESTART_BLOCK_SIZE = 12, 20
 _FIRST_TOUR_WORK, _LEAST_WORK, _LEAST_NODES = 4e-4, 0.002, 1000
-_STALLED = 0.997  # of the steepness: a tour that leaves more has gained nothing
+STALLED = 0.997  # of the steepness: a tour that leaves more has gained nothing
 _PROOF_TOURS = 8  # a complete enumeration is cheaper than going on if it costs fewer tours
 _TYPICAL_SQUARE = 1.25  # times the mean, for few squared lengths exceed that
 _WITNESS_ROWS, _WITNESS_BITS, _WITNESS_TRIES = 8, 5, 20
@@ -69,22 +70,13 @@ def hunt(search: Search, nodes: float) -> bool:
         _walk(search, region, nodes, None)
         return region.complete
     region.square *= 4 ** min(0.0, _typical_length(search) - radius)
-    _walk(search, region, nodes, pruned_bounds(region, nodes))
+    _walk(search, region, nodes, hopeful_bounds(region, nodes))
     return False
 
 
-def _hunt_in_box(search: Search, nodes: float) -> None:
-    """Look for any allowed vector that fits, significant or not."""
-    length = _typical_length(search)
-    region = _region(search, length) if length < math.inf and not search.related else None
-    if region is not None and region.square > 0 and len(region.lengths):
-        _walk(search, region, nodes, pruned_bounds(region, nodes))
-
-
-def _steepness(search: Search) -> float:
+def steepness(profile: Floats) -> float:
     """How far the profile falls, as a moment about its middle."""
-    rest = search.rest
-    return float(rest @ np.linspace(1, -1, len(rest)))
+    return float(profile @ np.linspace(1, -1, len(profile)))
 
 
 def deepen(search: Search, work: float) -> None:
@@ -95,9 +87,9 @@ def deepen(search: Search, work: float) -> None:
     """
     effort, basis = search.effort, search.basis
     start, budget = effort.work, effort.work + work
-    provable = search.problem.is_finite
-    block_size, cost, least, exhausted = _FIRST_BLOCK_SIZE, _FIRST_TOUR_WORK, 0.0, False
+    block_size, cost, least = _FIRST_BLOCK_SIZE, _FIRST_TOUR_WORK, 0.0
     rejected = search.found.solution, search.found.near
+    is_first_enough = search.problem.any_solution
     seeds = itertools.count(search.problem.seed << 32)
     if next(seeds) and basis.rank > _FEW:
         basis.scramble(next(seeds))
@@ -105,33 +97,22 @@ def deepen(search: Search, work: float) -> None:
     while True:
         allowance = min(max(cost / 2, least / 20), budget - effort.work)
         nodes = max(allowance / NODE_WORK, _LEAST_NODES)
-        exhausted = exhausted or hunt(search, nodes)
-        may_hold_one = provable and basis.rank > _FEW and len(search.found.witnesses) < 2
-        if exhausted and may_hold_one:
-            _hunt_in_box(search, nodes)
-        if (
-            search.found.solution,
-            search.found.near,
-        ) != rejected or effort.work + 2 * cost > budget:
+        if hunt(search, nodes) or basis.rank <= _TINY or effort.work + 2 * cost > budget:
             return
-        if provable:
-            proof_cost = listing.proof_nodes(search, search.problem) * NODE_WORK
-            if proof_cost < min(_PROOF_TOURS * cost + _LEAST_WORK, budget - effort.work):
-                return
-        if basis.rank <= _TINY or (
-            exhausted and (len(search.found.witnesses) > 1 or not may_hold_one)
-        ):
+        found = search.found
+        if (found.solution, found.near) != rejected or (is_first_enough and found.witnesses):
+            return
+        affordable = min(_PROOF_TOURS * cost + _LEAST_WORK, budget - effort.work)
+        if search.problem.is_finite and listing.proof_work(search, search.problem) < affordable:
             return
         effort.report("searching deeper", effort.share_used(start, budget))
-        before, steepness = effort.work, _steepness(search)
+        before, slope = effort.work, steepness(search.rest)
         basis.reduce(deep_passes=1, block_size=block_size)
         search.assess()
         cost = effort.work - before
-        if _steepness(search) > _STALLED * steepness:  # this block size has given what it can
+        if steepness(search.rest) > STALLED * slope:  # this block size has given what it can
             if block_size < min(_MAX_BLOCK_SIZE, basis.rank):
                 block_size += 4 if block_size < _RESTART_BLOCK_SIZE else 2
-            elif exhausted:
-                return
             else:
                 basis.scramble(next(seeds))
                 block_size, least = _RESTART_BLOCK_SIZE, least + cost

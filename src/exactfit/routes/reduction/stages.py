@@ -9,7 +9,7 @@ from exactfit.evidence.findings import Findings
 from exactfit.model.equations import Equations
 from exactfit.model.linear import best_rows
 from exactfit.routes.inquiry import Inquiry
-from exactfit.routes.reduction import deepening
+from exactfit.routes.reduction import deepening, restarts
 from exactfit.routes.reduction.frames import declared_frame, other_frames
 from exactfit.routes.reduction.height import prove_heights
 from exactfit.routes.reduction.listing import list_allowed
@@ -20,6 +20,7 @@ _MAX_FLAT_RANK = 1500  # with a row for each unknown the profile is flat, and on
 # Nominal seconds, and multiples of the plain search's work; tuned on benchmarks/reach.py.
 _BOUNDED_WORK, _PROOF_WORK, _OPEN_WORK, _LEAST_WORK = 0.6, 0.02, 0.5, 0.002
 _DEPTH_FACTOR = 7
+_FIRST_SOLUTION_WORK = 12.0  # with `any_solution`, since success ends the search
 
 
 def largest_rank(equations: Equations) -> int:
@@ -85,9 +86,20 @@ class Reduction:
             floor = min(_OPEN_WORK, (_DEPTH_FACTOR + 1) * plain + _LEAST_WORK)
             left = self._start + _DEPTH_FACTOR * plain - effort.work
             work = max(left, plain / 2, _BOUNDED_WORK if inquiry.problem.is_finite else floor)
-        budget = effort.work + work
-        yield from _reporting(self._search, lambda: deepening.deepen(self._search, work))
-        if not (inquiry.found.is_explained or self._search.found.solution):
+            if inquiry.problem.any_solution and inquiry.problem.is_finite:
+                work = max(work, _FIRST_SOLUTION_WORK)
+        search, budget = self._search, effort.work + work
+        search.record(inquiry.problem, witnesses=search.found.witnesses | found.witnesses)
+
+        def look() -> None:
+            leads, is_boxed = (search.found.solution, search.found.near), restarts.applies(search)
+            if not (found.is_explained or (is_boxed and restarts.is_tight(search))):
+                deepening.deepen(search, work)
+            if is_boxed and (search.found.solution, search.found.near) == leads:
+                restarts.search_box(search, budget - effort.work)
+
+        yield from _reporting(search, look)
+        if found.dependencies or not (found.is_explained or search.found.solution):
             self._proof_work = max(budget - effort.work, _PROOF_WORK)
 
     def prove(self, inquiry: Inquiry) -> Iterator[Findings]:
@@ -97,6 +109,8 @@ class Reduction:
             pairs, work = [pair for pair in pairs if pair[1].solution], _PROOF_WORK
         elif work is None:
             work = _BOUNDED_WORK if inquiry.found.dependencies else self._plain_work
+        elif inquiry.found.answer:  # an answer does not wait for a long proof
+            work = min(work, _BOUNDED_WORK)
         work, proved = min(work, inquiry.effort.spare), set()
         for problem, found in pairs if inquiry.problem.is_finite else ():
             for listed in list_allowed(self._search, problem, found, max(work, _PROOF_WORK)):
