@@ -13,7 +13,8 @@ import joblib
 import pytest
 from flint import arb
 
-from exactfit import InputError, solve, solve_each, solve_many
+from benchmarks.boxes import planted_sum
+from exactfit import InputError, solve, solve_each, solve_many, subset_sum
 from exactfit.cli import main
 from exactfit.paper.instances import decimal_instance, integer_instance
 from exactfit.runtime.effort import OutOfTime
@@ -118,6 +119,15 @@ def test_the_deep_search_goes_to_the_cluster_only_when_needed(client, shallow_at
     assert scheduler.n_tasks == before
     assert solve(DEEP.X, DEEP.y, time_limit=100).coef == DEEP.coef
     assert scheduler.n_tasks > before
+
+
+def test_a_subset_that_a_worker_finds_is_not_lost(client, shallow_at_home):
+    weights, total = planted_sum(56, 60, 0)
+    before = client.cluster.scheduler.n_tasks
+    first = subset_sum(weights, total, any_solution=True, time_limit=100)
+    assert first.status == "feasible" and client.cluster.scheduler.n_tasks > before
+    assert sum(w * b for w, b in zip(weights, first.coef, strict=True)) == total
+    assert first.coef in subset_sum(weights, total, time_limit=100).candidates
 
 
 def test_the_deep_search_ends_with_the_time_or_with_the_hope(client, shallow_at_home):

@@ -16,12 +16,15 @@ from exactfit.problems.named_values import read_values
 from exactfit.results.fit import Fit
 from exactfit.results.notes import Note, note
 from exactfit.rewrites.readings import Searched, over_readings
-from exactfit.routes.greedy import among_many_weights
-from exactfit.routes.table import attempt, investigate
+from exactfit.routes.distributed import investigate_widely
+from exactfit.routes.greedy import search_subsets
+from exactfit.routes.nearest_totals import nearest_totals
+from exactfit.routes.table import attempt
 from exactfit.runtime.progress import Report
 from exactfit.runtime.running import running
 
 _WORK = 12.0  # nominal seconds: near a density of 1, only the complete enumeration settles it
+_NEAREST_WORK, _NEAREST_FACTOR = 1.0, 3  # for the nearest total on a side: and times the proof's
 _FEW_WEIGHTS, _MANY_SUBSETS = 24, 1000
 _AMOUNT_PLACES = 3  # no currency in common use has more
 
@@ -34,6 +37,7 @@ def subset_sum(
     sigma: Any = None,
     exact: bool = False,
     max_candidates: int | None = None,
+    any_solution: bool = False,
     time_limit: float | None = None,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -49,6 +53,11 @@ def subset_sum(
 
     >>> [[*map(int, subset)] for subset in subset_sum([1, 2, 3, 4], 7).candidates]
     [[0, 0, 1, 1], [1, 1, 0, 1]]
+
+    If none does, the message has the nearest totals:
+
+    >>> subset_sum([6, 10, 15], 18).message
+    'It is proved that no subset has this sum. The nearest totals are 16 below and 21 above.'
 
     Args:
         weights: Numbers of any kind and sign, a dict of them, or rows that must all be met.
@@ -78,16 +87,19 @@ def subset_sum(
                 sigma=sigma,
                 exact=exact,
                 max_candidates=max_candidates,
+                any_solution=any_solution,
                 seed=seed,
             )
             if problem.equations.is_exact:  # whole numbers that nearly add up are no answer
                 problem = replace(problem, errors_declared=True)
-            found = among_many_weights(problem, effort, _WORK / 4)
-            if len(found.witnesses) < 2:
-                found = (investigate if is_endless else attempt)(problem, effort, _WORK)
-            return _Subsets(problem), found
+            deep = investigate_widely if is_endless else attempt
+            return _Subsets(problem), search_subsets(problem, effort, _WORK, deep)
 
-        return conclude(*over_readings(X, y, search, effort, has_noise), effort)
+        rewrite, found = over_readings(X, y, search, effort, has_noise)
+        if found.proof and not found.witnesses and rewrite.problem.equations.rows == 1:
+            work = _NEAREST_WORK + _NEAREST_FACTOR * effort.work
+            found = found._replace(remarks=(nearest_totals(rewrite.problem, effort, work),))
+        return conclude(rewrite, found, effort)
 
 
 def _as_amounts(data: Data) -> Data | None:
@@ -105,12 +117,12 @@ class _Subsets(Encoding):
     def restore(self, found: Findings) -> Findings:
         # No more rows can be had of one sum, so there is no advice to give.
         is_hard = self.problem.equations.is_exact and not (found.proof or found.obstacle)
-        is_open = is_hard and len(found.witnesses) < 2
+        is_open = is_hard and len(found.witnesses) < min(2, self.problem.wanted)
         obstacle = note("subsets_open", bool(found.witnesses)) if is_open else found.obstacle
         return super().restore(found)._replace(obstacle=obstacle)
 
     def notes(self, notes: list[Note], candidates: Sequence[Vector]) -> list[Note]:
-        is_exact = self.problem.equations.is_exact
         if notes[0].kind == "none":
-            return [note("no_subset", is_exact)]
+            nearest = [each for each in notes if each.kind == "nearest_totals"]
+            return [note("no_subset", self.problem.equations.is_exact), *nearest]
         return super().notes(notes, candidates)
