@@ -78,6 +78,14 @@ def test_the_last_total_out_of_reach_and_the_next(weights):
     assert min(counts) >= 0 and np.dot(counts, weights) == last + 1
 
 
+def test_a_knapsack_is_settled_before_the_searches_that_take_all_the_time():
+    weights = KNAPSACKS["cuww3"]
+    last = frobenius_number(weights)
+    assert (
+        solve([weights], [last], denominator=1, bounds=(0, 10**5), time_limit=60).status == "none"
+    )
+
+
 def test_ranges_beyond_float64():
     a, b, c = 10**20 + 1, 10**20 + 2, 10**20 + 3
     last = (a - 2) // 2 * a + a - 1  # Roberts's formula for consecutive weights

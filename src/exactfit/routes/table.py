@@ -27,6 +27,7 @@ from exactfit.routes.sparse.stages import LEAST_COLUMNS, Sparse
 from exactfit.runtime.effort import Effort, NoRoom, OutOfTime
 
 _SMALL, _SHORT = 12, 1000  # up to so many unknowns and rows, a lattice is as quick as a QR
+_LISTABLE = 24  # up to so many unknowns, a box is listed sooner than a sparse search gives up
 _PROVABLE = 160  # up to so many unknowns, bounds are worth the full lattice, which alone proves
 # Nominal seconds, fitted to timings on doubles of up to 3,000 columns and two million rows.
 _FLOP_WORK, _ROW_WORK, _ENTRY_WORK = 1e-10, 8e-7, 3e-8
@@ -60,6 +61,7 @@ def routes(inquiry: Inquiry) -> list[Route]:
     def after_lattice(condition: Callable[[Inquiry], object]) -> Callable[[Inquiry], object]:
         return lambda inquiry: lattice.has_begun and condition(inquiry)
 
+    is_listable = inquiry.equations.unknowns <= _LISTABLE and inquiry.problem.is_finite
     look, rigid = partial(Route, is_second_look=True), partial(Route, is_rigid=True)
     return [
         Route("empty box", lambda _: [Findings(proof=Proof())], _is_empty, _free),
@@ -76,13 +78,21 @@ def routes(inquiry: Inquiry) -> list[Route]:
         look("small steps", lattice.feed_finely, after_lattice(_may_hide_noise), _lattice_cost),
         look("averaging", second_looks.average_rows, _may_average, _qr_cost),
         Route("witnesses", lattice.find_witnesses, after_lattice(_is_open), _qr_cost),
-        *few.last,
+        *(() if is_listable else few.last),
         look("bad rows", _find_bad_rows, _may_have_bad_rows, _qr_cost),
         look("deepening", lattice.deepen, after_lattice(_may_hold_more), _lattice_cost),
         Route("proofs", lattice.prove, after_lattice(bool), _lattice_cost, takes_many=True),
+        *(map(_unless_several, few.last) if is_listable else ()),
         Route("inconsistency", exact.refute, _is_exact_and_unsolved, _qr_cost),
         Route("families", families.propose, _has_relations, _free),
     ]
+
+
+def _unless_several(route: Route) -> Route:
+    def applies(inquiry: Inquiry) -> object:
+        return not inquiry.found.shows_several(inquiry.problem) and route.applies(inquiry)
+
+    return route._replace(applies=applies)
 
 
 class _Places(NamedTuple):
