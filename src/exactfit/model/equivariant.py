@@ -86,7 +86,7 @@ def _sum_points(forms: Forms, targets: Grid, indices: Counts, reach: float, mean
             mean[first] = np.nan
         elif first < size:
             bounds = np.full(size, radius)
-            walk = start_walk(mu, lengths, first, size, target[first:].copy(), 0, 1)
+            walk = start_walk(mu, lengths, first, size, target[first:].copy())
             while advance(walk, bounds, np.int64(_MOST_NODES)) == FOUND:
                 weight = math.exp((best - walk[2][DISTANCE, 0]) / 2)
                 total += weight

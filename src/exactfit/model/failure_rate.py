@@ -168,7 +168,7 @@ def _draw_point(
 def _is_alone(mu: Floats, lengths: Floats, target: Floats, radius: float) -> tuple[bool, int]:
     """Whether no point but 0 is found so near, and the nodes. Giving up errs on the safe side."""
     size = len(lengths)
-    walk, bounds = start_walk(mu, lengths, 0, size, target, 0, 1), np.full(size, radius)
+    walk, bounds = start_walk(mu, lengths, 0, size, target), np.full(size, radius)
     while advance(walk, bounds, np.int64(_SEARCH_NODES)) == FOUND:
         for k in range(size):
             if walk[2][POINT, k] != 0:
