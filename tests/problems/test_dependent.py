@@ -61,3 +61,20 @@ def test_each_rule_has_a_last_column_of_its_own():
     rules = np.array(as_rules([*map(tuple, relations.tolist())]))
     assert np.linalg.matrix_rank(np.vstack([rules, relations])) == 4
     assert (np.count_nonzero(rules[:, 5:], axis=0) == 1).all()
+
+
+def test_a_repeated_row_is_no_spare_row():
+    X = np.random.default_rng(0).integers(-9, 10, (8, 20))
+    X = np.vstack([X, 3 * X[0]])
+    assert solve(X, 2 * X[:, 18] + X[:, 19], dependent="drop").coef in (None, (0,) * 18 + (2, 1))
+
+
+def test_no_proof_of_nothing_where_only_a_later_column_is_allowed():
+    fit = solve([[2, 1], [4, 2], [6, 3]], [1, 2, 3], denominator=1, dependent="drop")
+    assert fit.status == "ambiguous" and fit.candidates[0] == (0, 1)
+
+
+def test_a_dropped_column_needs_zero_in_the_alphabet():
+    X = np.random.default_rng(0).normal(size=(6, 2)) @ [[1, 0, 1], [0, 1, 1]]
+    with pytest.raises(InputError, match="may not be 0"):
+        solve(X, X @ [1, -1, 1], alphabet=[-1, 1], dependent="drop")

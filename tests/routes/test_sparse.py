@@ -178,3 +178,61 @@ def test_a_full_beam_finds_the_best_supports_of_brute_force(n_jobs):
     for size in (1, 2, 3):
         best = min(map(left, itertools.combinations(range(12), size)))
         assert min(left(each) for each in found if len(each) == size) == pytest.approx(best)
+
+
+def rows_with(change, terms, seed=3):
+    X, b = problem(60, seed=seed)[0], np.zeros(1000)
+    rng = np.random.default_rng(seed)
+    change(X, rng)
+    b[terms] = 1
+    return X, X @ b, rng
+
+
+@pytest.mark.parametrize("options", [{}, {"bounds": (0, 1)}, {"alphabet": [0, 1]}, {"sigma": 1e-5}])
+@pytest.mark.parametrize("gap", [0, 1e-9, 1e-6])
+def test_columns_that_differ_by_less_than_the_noise_are_twins(gap, options):
+    def change(X, rng):
+        X[:, 7] = X[:, 500] + gap * rng.normal(size=60)
+
+    X, y, rng = rows_with(change, [500, 20, 30])
+    assert solve(X, y + 1e-5 * rng.normal(size=60), **options).coef is None
+
+
+def test_columns_that_differ_by_more_than_the_noise_are_told_apart():
+    def change(X, rng):
+        X[:, 7] = X[:, 500] + 1e-3 * rng.normal(size=60)
+
+    X, y, _ = rows_with(change, [500, 20, 30])
+    assert np.flatnonzero(solve(X, y.round(7)).coef).tolist() == [20, 30, 500]
+
+
+def two_factors(X, rng):
+    X[:, :3], X[:, 3:6] = np.eye(3)[rng.integers(0, 3, (2, 60))]
+
+
+def three_against_three(X, _):
+    X[:, 905] = X[:, :3].sum(axis=1) - X[:, 903] - X[:, 904]
+
+
+def a_pair_among_duplicates(X, _):
+    X[:, 7], X[:, 100:400] = X[:, 0] + X[:, 1] - X[:, 8], X[:, 600:900]
+
+
+@pytest.mark.parametrize("change", [two_factors, three_against_three, a_pair_among_duplicates])
+def test_a_second_answer_in_several_other_columns_is_found(change):
+    X, y, _ = rows_with(change, [0, 1, 2, 50])
+    assert solve(X, y).status == "ambiguous"
+
+
+def test_a_dense_vector_gains_nothing_from_the_digits_of_small_counts():
+    rng = np.random.default_rng(5)
+    for _ in range(8):
+        X, b = rng.poisson(3, (7, 32)), sparse_vector(rng, 32, 6)
+        written = np.char.mod("%.7e", np.column_stack([X, X @ b]).astype(float))
+        assert solve(written[:, :-1], written[:, -1]).coef in (None, tuple(b))
+
+
+def test_a_square_sparse_matrix_of_many_columns():
+    rng = np.random.default_rng(0)
+    X, b = scipy.sparse.diags_array(rng.uniform(1, 9, 2000)).tocsr(), rng.integers(1, 4, 2000)
+    assert solve(X, X @ b).coef == tuple(b)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from exactfit.evidence.judge import SIGNIFICANT, Ruling, judge, may_be_noisy
 from exactfit.evidence.settled import PartialFit
+from exactfit.model.design import count_directions
 from exactfit.model.prior import simplest_first
 from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
@@ -104,8 +105,10 @@ class Findings(NamedTuple):
         """Whether the only relations are those that so few rows of an exact X must leave."""
         equations = problem.equations
         is_kernel = not self.dependencies or (equations.X.is_exact and not equations.is_exact)
-        nullity = equations.unknowns - equations.rows
-        return is_kernel and len(self.dependencies or self.kernel) == nullity
+        rank = equations.unknowns - len(self.dependencies or self.kernel)
+        if not is_kernel or rank == equations.unknowns:
+            return is_kernel and rank == equations.rows
+        return rank in (equations.rows, count_directions(equations.design()[0]))
 
     def shows_several(self, problem: Problem) -> bool:
         """Whether two vectors within the user's bounds fit, so that no search singles one out."""

@@ -98,15 +98,16 @@ def _wide_rulings(problem: Problem, vector: Vector, others: Sequence[Vector]) ->
     def densely() -> Ruling:
         return _rule(problem, _residuals(problem, problem.misfit(vector), vector), vector, others)
 
+    # The dense count takes the fine digits of an inexact y for evidence even if X has none.
+    is_fooled = not equations.is_exact and few_values.is_coarse(equations)
+    is_levelled = p >= _LEAST_LEVELLED and len(set(vector.numerators)) ** 2 <= p
     if is_sparse(vector.terms, p) and (vector.denominator or vector.terms > 1):
         simply = _on_support
-    elif p >= _LEAST_LEVELLED and len(set(vector.numerators)) ** 2 <= p:
+    elif is_levelled or (is_fooled and vector.denominator):
         simply = _by_levels
     else:
         yield densely()
         return
-    # The dense count takes the fine digits of an inexact y for evidence even if X has none.
-    is_fooled = not equations.is_exact and few_values.is_coarse(equations)
     is_dense_first = p <= _QUICK_DENSE and simply is _by_levels and not is_fooled
     if is_dense_first:
         yield densely()

@@ -7,6 +7,7 @@ from itertools import cycle
 import numpy as np
 from scipy.linalg import blas, lapack
 
+from exactfit.model.design import dense
 from exactfit.model.equations import TYPICAL_SHARE, Equations, Misfit
 from exactfit.model.vector import Vector
 from exactfit.numbers.logarithms import log2, log2_norm
@@ -112,6 +113,7 @@ class Residuals:
     ) -> None:
         numerators, q = list(vector.numerators), vector.denominator
         X, units, self.column_scales = equations.design()
+        X = dense(X)
         self.equations, self.fits = equations, bool(misfit.fits.all())
         self.pivot: int | None = None
         self.width, self.choice_bits = width, 0.0

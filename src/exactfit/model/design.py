@@ -14,11 +14,16 @@ Design: TypeAlias = Any
 # Nominal seconds, measured: an entry in one pass over X, dense or sparse; a term of a BLAS product.
 _PASS_WORK, _SPARSE_PASS_WORK, TERM_WORK = 4e-10, 3e-9, 3e-11
 _PANEL = 2048  # columns of a Gram matrix's factor between checks of the deadline
+_SAME_ANGLE = 1e-12  # what rounding leaves between rows that are multiples
 _THREADED_ROWS = 1000  # fewer make a Gram matrix too quick to share out
 
 
 def is_dense(X: Design) -> bool:
     return isinstance(X, np.ndarray)
+
+
+def dense(X: Design) -> Floats:
+    return X if is_dense(X) else X.toarray()
 
 
 def pass_work(X: Design) -> float:
@@ -35,6 +40,13 @@ def gram_work(X: Design) -> float:
 
 def columns_of(X: Design, columns: list[int]) -> Floats:
     return X.take(columns, axis=1) if is_dense(X) else X[:, columns].toarray()
+
+
+def count_directions(X: Design) -> int:
+    """How many rows are left without zeros, and without multiples of other rows."""
+    first, second = (X @ np.random.default_rng(0).normal(size=(X.shape[1], 2))).T
+    angles = np.sort(np.arctan(first[second != 0] / second[second != 0]))
+    return int(np.count_nonzero(np.diff(angles, prepend=-np.inf) > _SAME_ANGLE))
 
 
 @kernel

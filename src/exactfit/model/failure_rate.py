@@ -85,7 +85,7 @@ def failure_rates(
         tally[left] += simulate(left, count)
         draws, failures, weights, squares, nodes = tally[left].T
         mean, error = weights / draws, np.sqrt(squares) / draws
-        bounds[left] = np.where(failures > 0, mean + error, np.inf)
+        bounds[left] = np.where(failures >= _PILOT_FAILURES, mean + error, np.inf)
         # Weights are skewed, so the error is taken in the logarithm.
         spread = np.where(weights > 0, error / mean, 1.0)
         excess = np.log(mean / rate) / spread

@@ -15,14 +15,17 @@ from exactfit.numbers.containers import is_container
 from exactfit.numbers.matrix import Data
 from exactfit.results.fit import Fit
 from exactfit.results.notes import Note, message
+from exactfit.results.record import Status
+from exactfit.rewrites.generators import parts, read_alphabet
 
 # From X, the options, and whether the search may take all the time that is left.
 Solver: TypeAlias = Callable[[Data, dict[str, Any], bool], Fit]
+_MAY_NOT_BE_ZERO = ": it depends on earlier ones, but may not be 0"
 
 
 def in_earliest_columns(X: Data, options: dict[str, Any], solver: Solver, is_timed: bool) -> Fit:
     """The fit in the earliest independent columns, with 0 for the others."""
-    p, intercept = X.real.shape[1], options.get("intercept", False)
+    p, intercept = X.real.shape[1], bool(options.get("intercept"))
     names = column_names(X) + ("1",) * intercept
     real, bounds = real_positions(options.get("real", ()), names), options.get("bounds")
     box = read_bounds(bounds, len(names), intercept)
@@ -48,7 +51,8 @@ def in_earliest_columns(X: Data, options: dict[str, Any], solver: Solver, is_tim
         own = dict(zip(kept, values, strict=False))
         return tuple(own.get(j, filler) for j in range(len(names))) if own else ()
 
-    while found := _relations(fit := solved(False)):
+    fit = whole = solved(False)
+    while found := _relations(fit):
         new = [widened(relation, 0) for relation in found]
         dropped = {*map(last_column, new)}
         if not any(j < p and j not in dropped and j not in real for j in kept):
@@ -56,12 +60,18 @@ def in_earliest_columns(X: Data, options: dict[str, Any], solver: Solver, is_tim
         for j in dropped if box.low else ():
             if (box.low[j] or 0) > 0 or (box.high[j] or 0) < 0:
                 place = Option("bounds"), ", ", Column(j)
-                raise InputError(*place, ": it depends on earlier ones, but may not be 0")
+                raise InputError(*place, _MAY_NOT_BE_ZERO)
+        if options.get("alphabet") is not None and not _holds_zero(options["alphabet"], X):
+            place = Option("alphabet"), ", ", Column(min(dropped))
+            raise InputError(*place, _MAY_NOT_BE_ZERO)
         kept, rules = [j for j in kept if j not in dropped], rules + new
+        fit = solved(False)
     if is_timed and fit.coef is None and not found:
         fit = solved(True)
     if not rules:
         return fit
+    if fit.status is Status.NONE and whole.candidates:  # the prior needs the later columns
+        return whole
     zero, reduced = Fraction(0), as_rules(rules)
     notes = (*fit.notes, Note("dropped", (), names, (reduced,)))
     return replace(
@@ -76,6 +86,11 @@ def in_earliest_columns(X: Data, options: dict[str, Any], solver: Solver, is_tim
         notes=notes,
         message=message(notes),
     )
+
+
+def _holds_zero(alphabet: Any, X: Data) -> bool:
+    values = parts(read_alphabet(alphabet, X, exact=False)[1])
+    return not sum(abs(part.numerators) for part in values).all()  # type: ignore[union-attr]
 
 
 def _relations(fit: Fit) -> tuple[Relation, ...]:

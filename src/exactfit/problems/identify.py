@@ -66,6 +66,7 @@ def identify(
     """Find a closed form for a real number, or say that its digits single out none.
 
     It tries fractions, algebraic numbers, sums of a few of 50 constants, and products of powers.
+    If only the last two digits miss the form, the verdict is `noisy`; `noise=0` forbids that.
 
     >>> identify("1.5479824021577423046560767677530").formula()
     'x = -7/2*zeta(3) + 2*pi*catalan'

@@ -106,29 +106,28 @@ class FewValues:
 
     def find_twins(self, inquiry: Inquiry) -> Iterator[Findings]:
         """It has a meter of its own: an answer must not stand because the time ran out here."""
-        problem, answer, effort = (
-            self.problem,
-            inquiry.found.answer or inquiry.found.solution,
-            Effort(n_jobs=1),
-        )
+        problem, effort = self.problem, Effort(n_jobs=1)
+        answer = inquiry.found.answer or inquiry.found.solution
         assert answer is not None
         support, spare = answer.support, self.rows - answer.terms
+        table, slack = self.table, twins.blur(self.table, answer)
         groups: Iterable[list[int]] = []
-        empty = np.flatnonzero(self.table.lengths == 0).tolist()
+        empty = np.flatnonzero(table.lengths == 0).tolist()
         if len(empty) * answer.terms > _HIDDEN * self.unknowns and not problem.needs_dependencies:
             relations = [Vector((1,), 0).placed([j], self.unknowns) for j in empty[:_LISTED]]
             yield twins.confirm(problem, answer, relations, self._attempt, effort)
         if self.doubts is not None and not (is_sparse(answer.terms, self.unknowns) and spare > 0):
             self.effort = effort
             looseness = twins.looseness(self.space, answer)
-            groups = [twins.among(self.table, [looseness, self.doubts])]
+            groups = [twins.among(table, [looseness, self.doubts], slack)]
         elif support and spare >= twins.LEAST_SPARE_ROWS:
-            groups = [twins.beside_support(self.table, support)]
+            leaning = twins.among(table, twins.nearness(table, support), slack)
+            groups = [twins.beside_support(table, support, slack), leaning]
         elif support:
             size = bits_needed.subset_size(self.bits, twins.LOG2_LENGTH, self.unknowns)
             groups = covering(support, self.unknowns, size)
         for group in filter(None, itertools.chain([self._related], groups)):
-            relations = twins.dependencies(problem, group, self._attempt, effort)
+            relations = twins.dependencies(problem, answer, group, self._attempt, effort)
             if self.doubts is None:
                 relations = [each for each in relations if set(each.support).intersection(support)]
             found = twins.confirm(problem, answer, relations, self._attempt, effort)
