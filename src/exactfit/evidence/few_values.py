@@ -26,6 +26,7 @@ from exactfit.runtime.compiling import Counts, Line, kernel
 
 _COARSE_BITS = 12  # a row whose entries are such small multiples of one unit is coarse
 _UNIT_SLACK = 1e-6  # of the largest entry: what rounding, even to float32, leaves of a multiple
+_LEAST_ENTRIES = 6  # fewer may be such multiples by accident
 _GLANCE = 8  # rows that tell whether a table is coarse
 _INDEPENDENT = 2.0**-36  # the least share of a row's square that a Gram matrix resolves
 # Small counts hold less than a Gaussian of their variance. With so many squared granules taken off,
@@ -69,6 +70,8 @@ def is_coarse(equations: Equations) -> bool:
 
     Many whole vectors can then give the very same y, and its fine digits do not tell them apart.
     """
+    if equations.unknowns < _LEAST_ENTRIES:
+        return False
     units = _row_units(equations.design()[0][spread_rows(equations, _GLANCE)])
     return bool(2 * np.count_nonzero(units) > len(units))
 

@@ -20,6 +20,7 @@ from exactfit.model.grids import Grid, is_sparse, support_bits
 from exactfit.model.linear import spread_rows
 from exactfit.model.problem import Problem
 from exactfit.model.vector import Vector
+from exactfit.numbers.limits import MAX_DENSE_COLUMNS
 from exactfit.numbers.logarithms import log2
 from exactfit.numbers.matrix import Floats
 
@@ -99,7 +100,8 @@ def _wide_rulings(problem: Problem, vector: Vector, others: Sequence[Vector]) ->
         return _rule(problem, _residuals(problem, problem.misfit(vector), vector), vector, others)
 
     # The dense count takes the fine digits of an inexact y for evidence even if X has none.
-    is_fooled = not equations.is_exact and few_values.is_coarse(equations)
+    is_wide = equations.rows < p
+    is_fooled = is_wide and not equations.is_exact and few_values.is_coarse(equations)
     is_levelled = p >= _LEAST_LEVELLED and len(set(vector.numerators)) ** 2 <= p
     if is_sparse(vector.terms, p) and (vector.denominator or vector.terms > 1):
         simply = _on_support
@@ -112,7 +114,7 @@ def _wide_rulings(problem: Problem, vector: Vector, others: Sequence[Vector]) ->
     if is_dense_first:
         yield densely()
     yield simply(problem, vector, others)
-    if p <= _MOST_DENSE and not (is_dense_first or is_fooled):
+    if p <= (_MOST_DENSE if is_wide else MAX_DENSE_COLUMNS) and not (is_dense_first or is_fooled):
         yield densely()
 
 

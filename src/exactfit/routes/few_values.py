@@ -13,6 +13,7 @@ from exactfit.evidence.judge import SIGNIFICANT, judge
 from exactfit.model import bits_needed
 from exactfit.model.float_table import FloatTable, available_bits
 from exactfit.model.grids import is_sparse
+from exactfit.model.prior import simplest_first
 from exactfit.model.problem import Problem
 from exactfit.model.row_space import RowSpace
 from exactfit.model.vector import Vector
@@ -127,7 +128,9 @@ class FewValues:
             size = bits_needed.subset_size(self.bits, twins.LOG2_LENGTH, self.unknowns)
             groups = covering(support, self.unknowns, size)
         for group in filter(None, itertools.chain([self._related], groups)):
-            relations = twins.dependencies(problem, answer, group, self._attempt, effort)
+            relations = simplest_first(
+                {*twins.dependencies(problem, answer, group, self._attempt, effort)}
+            )
             if self.doubts is None:
                 relations = [each for each in relations if set(each.support).intersection(support)]
             found = twins.confirm(problem, answer, relations, self._attempt, effort)

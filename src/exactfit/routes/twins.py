@@ -4,6 +4,7 @@ Floats pick out the few columns that may be related, and a lattice on those deci
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -13,10 +14,12 @@ from scipy.linalg import blas, lapack
 from exactfit.evidence.findings import Findings
 from exactfit.evidence.judge import judge
 from exactfit.evidence.residuals import as_floats, log2_rms
+from exactfit.lattice.integers import to_array, to_flint
 from exactfit.model.design import columns_of, products
 from exactfit.model.equations import Misfit
 from exactfit.model.float_equations import equations_for
 from exactfit.model.float_table import FloatTable
+from exactfit.model.linear import spread_rows
 from exactfit.model.prior import Prior
 from exactfit.model.problem import Problem
 from exactfit.model.row_space import RowSpace
@@ -33,6 +36,7 @@ _MOST_TWINS, _MOST_RELATED, _LONGEST = 24, 120, 40  # columns: beside a support;
 # Shares of a column's length within which it is in the span of others: the least, and the most.
 _PARALLEL, _BLURRED = 1e-10, 0.03
 _NOISE_MARGIN = 30  # times what the noise hides of a step
+_SHORT = 16  # the length of a relation that leads to an answer about as simple
 _NEGLIGIBLE = 1e-6  # of the largest coefficient in a rule
 _DEPENDENT = 1e-11  # of a column's square
 _DOUBTFUL_SHARE = 0.7  # of the rows: so many columns are independent, unless they have a reason
@@ -153,22 +157,34 @@ def among(table: FloatTable, doubts: list[Floats], slack: float) -> list[int]:
 
 def dependencies(
     problem: Problem, answer: Vector, columns: list[int], attempt: Attempt, effort: Effort
-) -> list[Vector]:
-    """The significant relations among these columns, or all that hold if the rows are exact.
+) -> Iterator[Vector]:
+    """The significant relations among these columns, and those that spare rows bear out.
 
-    A relation need only hold within the noise of y, which could not tell it from a true one.
+    A short one need only hold within the noise of y, which could not tell it from a true one.
     """
     equations = problem.equations.take(targets=[], columns=columns)
-    X = equations.X
+    is_tall, readings = equations.rows >= len(columns), [equations.X]
     if problem.targets and not problem.equations.is_exact:
-        X = _widened(X.rational(), _noise(problem.misfit(answer)))
-    part = Problem(equations_for(X, equations.Y, None), Prior(), problem.samples)
-    is_certain = part.equations.is_exact and equations.rows >= len(columns)
-    return [
-        relation.placed(columns, problem.equations.unknowns)
-        for relation in attempt(part, effort, 0).dependencies
-        if part.fits(relation) and (is_certain or judge(part, relation).accepts)
-    ]
+        readings.append(_widened(equations.X.rational(), _noise(problem.misfit(answer))))
+    for X in readings:
+        part = Problem(equations_for(X, equations.Y, None), Prior(), problem.samples)
+        is_blurred = is_tall and X is not equations.X
+        is_certain = is_blurred or (is_tall and part.equations.is_exact)
+        found = _short(part) if is_blurred else attempt(part, effort, 0).dependencies
+        related = [v for v in found if part.fits(v) and (is_certain or judge(part, v).accepts)]
+        yield from (each.placed(columns, problem.equations.unknowns) for each in related)
+        if related:
+            return
+
+
+def _short(part: Problem) -> list[Vector]:
+    """Short vectors that nearly fit, significant or not: no search reports the latter."""
+    count = part.equations.unknowns
+    X = part.equations.take(spread_rows(part.equations, count + LEAST_SPARE_ROWS)).X.rational()
+    steps = np.where(X.radii > 0, X.numerators // np.maximum(X.radii, 1), X.numerators * _SHORT**2)
+    basis = to_array(to_flint(np.hstack([np.eye(count, dtype=int).astype(object), steps.T])).lll())
+    vectors = (Vector.of(row[:count], 0) for row in basis.tolist())
+    return [each for each in vectors if each.square <= _SHORT**2]
 
 
 def _noise(misfit: Misfit) -> Floats:
