@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from benchmarks.boxes import KNAPSACKS, frobenius_number, hard_knapsack, planted_sum
-from exactfit import solve, solve_many, subset_sum
+from exactfit import LatticeRegressor, solve, solve_many, subset_sum
 from exactfit.cli import main
 
 BINARY = {"denominator": 1, "bounds": (0, 1)}
@@ -133,3 +133,22 @@ def test_the_nearest_totals_in_words():
     assert subset_sum(bills, "40").message.endswith("The nearest total is 32.25 below.")
     even = [2 * weight for weight in planted_sum(45, 10, 0)[0]]
     assert subset_sum(even, 20001).message.endswith("are 20000 below and 20002 above.")
+
+
+@pytest.mark.parametrize(
+    ("X", "y"),
+    [
+        ([[8, 4, -1, -5, 6, -8], [4, 7, 7, 6, -5, 7], [3, 4, 5, 4, 0, 1]], [-7, 26, 17]),
+        ([[-7, -4, -7], [-3, 0, -3], [-6, -4, -6]], [-6, -2, -5]),
+    ],
+)
+def test_any_solution_beside_a_real_column_is_within_the_noise_and_settles_nothing(X, y):
+    options = {"denominator": 1, "bounds": (0, 3), "real": [0], "noise": 1, "exact": True}
+    fit = solve(X, y, any_solution=True, **options)
+    assert fit.status == "feasible" and set(fit.settled) == {None}
+    assert np.abs(np.array(X) @ np.array(fit.coef, float) - y).max() <= 1 + 1e-12
+
+
+def test_the_estimator_takes_any_solution():
+    model = LatticeRegressor(denominator=1, bounds=(0, 1), any_solution=True, fit_intercept=False)
+    assert model.fit([[3, 3, 3]], [6]).coef_.sum() == 2

@@ -21,7 +21,7 @@ def test_doubles(n, p):
     X, b, rng = planted(n, p)
     b[[0, 3]] = rng.normal(size=2)
     fit = solve(X, X @ b, real=[0, 3])
-    assert fit.status == "likely" and "(x0, x3) are least-squares" in fit.message
+    assert fit.status == "likely" and "(x0, x3) are estimates" in fit.message
     assert np.delete(fit.coef, [0, 3]).tolist() == np.delete(b, [0, 3]).tolist()
     assert [fit.coef[0], fit.coef[3]] == pytest.approx(b[[0, 3]], abs=1e-11)
     assert len(fit.row_digits) == n and fit.residual < 1e-11

@@ -74,3 +74,11 @@ def test_the_index_is_that_of_the_smith_form(build):
     expected = sum(np.log2(int(smith[i, i])) for i in range(len(X)))
     assert log2_index(X.astype(float)) == pytest.approx(expected)
     assert log2_index(scipy.sparse.csr_array(X.astype(float))) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_dependency_among_middle_levels(seed):
+    rng = np.random.default_rng(seed)
+    X, b = rng.normal(size=(720, 900)), rng.integers(0, 3, 900)
+    X[:, 0], b[:5] = X[:, 1:5].sum(axis=1), 1
+    assert solve(X, X @ b, alphabet=[0, 1, 2]).status == "ambiguous"

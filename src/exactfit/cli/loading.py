@@ -18,7 +18,7 @@ from exactfit.cli.tables.selection import (
 from exactfit.errors import InputError
 from exactfit.numbers.convert import is_number, may_be_round
 from exactfit.numbers.matrix import Data
-from exactfit.numbers.mixtures import digits_of
+from exactfit.numbers.peers import digits_of
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from exactfit.cli import report
 _KERNELS_HOME = "exactfit.runtime.compiling"  # every module with kernels imports this first
 _YOUNG_OBJECTS = 200_000  # more than importing the solver makes
 _NOTICE = (
-    "compiling the solver, which takes up to half a minute;"
+    "compiling the solver, which takes up to a minute;"
     " later runs skip this if a cache folder is writable"
 )
 

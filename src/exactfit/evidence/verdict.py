@@ -32,7 +32,7 @@ _MOST_SETTLED = 2000  # columns; beyond, projecting the doubtful ones out costs 
 def decide(rewrite: Rewrite, found: Findings) -> tuple[Status, list[Vector]]:
     """The status, and the candidates, simplest first. `found` has been restored."""
     fitting, answer = simplest_first(found.witnesses), found.answer
-    if fitting and rewrite.problem.any_solution:
+    if fitting and rewrite.asked.any_solution:
         return Status.FEASIBLE, [answer] if answer in fitting else fitting[:1]
     if answer is not None and answer not in fitting and not found.dependencies:
         return Status.NOISY, [answer]
@@ -78,6 +78,7 @@ def verdict(rewrite: Rewrite, found: Findings) -> Fit:
     problem, asked, found = rewrite.problem, rewrite.asked, rewrite.restore(found)
     status, vectors = decide(rewrite, found)
     is_answered = status in ANSWERS
+    is_settled = is_answered and status is not Status.FEASIBLE
     if status is Status.INSUFFICIENT and found.suspect_rows and not found.proof:
         vectors = []  # whatever fits a corrupt row too is an accident
     candidates = tuple(map(rewrite.values, vectors[: asked.max_candidates]))
@@ -110,7 +111,7 @@ def verdict(rewrite: Rewrite, found: Findings) -> Fit:
         suspect_rows=_suspects(problem, status, found),
         trace=found.trace,
         resolution=rewrite.resolution(resolution),
-        settled=candidates[0] if is_answered else rewrite.settled(values),
+        settled=candidates[0] if is_settled else rewrite.settled(values),
     )
     notes = tuple(rewrite.notes(explain(problem, found, record, len(vectors), advice), vectors))
     fields: dict[str, Any] = vars(record) | {"message": message(notes), "notes": notes}

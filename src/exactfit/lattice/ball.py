@@ -17,6 +17,7 @@ _BATCH = 512  # points between turns of the caller
 # The nodes alone decide how a walk is shared, so that the order of the points does not depend on
 # the threads. A smaller walk than the last (under 10 ms) is not worth threads.
 _SHARES, _SHARED_SIZE = ((5e8, 64), (2e7, 16), (1e6, 4)), 24
+_LONGEST = 1e200  # squared lengths are cut to this, which keeps their sums finite
 _NO_WALLS: enumeration.Walls = np.empty((0, 0)), np.empty((0, 0)), 0.0
 # Of the squared radius: Hölder's test fails a Gaussian w from 2 / pi on, give or take a little.
 _HOELDER_SHARE = 0.68
@@ -99,7 +100,7 @@ def ball(
     """
     with np.errstate(all="ignore"):
         diagonal = lower.diagonal()[:rank]
-        lengths = np.minimum((diagonal * np.exp2(exponents[:rank] - radius)) ** 2, 1e200)
+        lengths = np.minimum((diagonal * np.exp2(exponents[:rank] - radius)) ** 2, _LONGEST)
         mu = np.ldexp(lower[:, :rank] / diagonal, exponents[:, None] - exponents[:rank])
         target = mu[rank] if len(lower) > rank else np.zeros(rank)
         # From the end, rows that would leave the ball with any coordinate but 0 drop out.
@@ -133,6 +134,8 @@ def proved_box(
     """`proved_ball`, less branches that hold no vector with every ``|v[j]| <= 2^extents[j]``."""
     region = proved_ball(certificate, rank, radius)
     if region is None or extents is None or region.square < 0 or not len(region.lengths):
+        return region
+    if region.lengths.max() >= _LONGEST:  # its steps would not add up to the vector
         return region
     lower, size, rows = certificate.lower, len(region.lengths), certificate.rows
     ends, fixed = np.zeros(rows.shape[1]), np.zeros(0)

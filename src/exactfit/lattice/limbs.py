@@ -119,7 +119,10 @@ def add_multiples(
     total: Limbs, factors: Grid, outer: Exponents, inner: Exponents, limbs: Limbs
 ) -> Limbs:
     """``total + F @ limbs``, exactly, for the whole numbers nearest to the finite floats
-    ``F[i, j] = factors[i, j] * 2^(outer[i] - inner[j])``. They may be of any size."""
+    ``F[i, j] = factors[i, j] * 2^(outer[i] - inner[j])``. They may be of any size.
+
+    `limbs` may have up to 7,000 rows.
+    """
     (rows, columns), (_, count, width), is_level = factors.shape, limbs.shape, True
     for i in range(rows):
         is_level &= outer[i] == inner[0]

@@ -3,11 +3,12 @@
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from exactfit.model.design import TERM_WORK, gram, gram_work, is_dense, pass_work
+from exactfit.model.design import TERM_WORK, dense, gram, gram_work, is_dense, pass_work
 from exactfit.model.float_table import FloatTable
 from exactfit.numbers.matrix import Floats
 from exactfit.runtime.effort import Effort
 
+_PANEL = 2048  # columns that are made dense at once
 _INDEPENDENT = 1e-5  # of a row's square: the least that float32 can tell is new
 
 
@@ -38,3 +39,12 @@ class RowSpace:
         pulls, half = np.zeros(len(missing), X.dtype), self._solve(lower, missing[rows], lower=1)
         pulls[rows] = self._solve(lower, half, lower=1, trans=1) / self._lengths[rows]
         return np.asarray(pulls @ X, float)
+
+    def freedom(self) -> Floats:
+        """The share of each unknown that the rows leave open. A short dependency adds to it."""
+        trsm, shares = blas.get_blas_funcs("trsm", dtype=self._X.dtype), []
+        for start in range(0, self._X.shape[1], _PANEL):
+            panel = dense(self._X[:, start : start + _PANEL])[self._rows]
+            solved = trsm(1.0, self._lower, panel / self._lengths[self._rows, None], lower=1)
+            shares.append(1 - np.einsum("ij,ij->j", solved, solved))
+        return np.concatenate(shares).astype(float)

@@ -8,7 +8,7 @@ import numpy as np
 from exactfit.numbers import limits
 from exactfit.numbers.decimals import Place, decimal_matrix, scan
 from exactfit.numbers.matrix import Integers, Matrix, RationalMatrix
-from exactfit.numbers.peers import SAMPLED_ROWS, digits_of, known_digits
+from exactfit.numbers.peers import SAMPLED_ROWS, known_digits
 from exactfit.numbers.precision import (
     ROUND_BITS,
     SINGLE_DIGITS,
@@ -18,8 +18,6 @@ from exactfit.numbers.precision import (
 )
 from exactfit.numbers.scalars import DOUBLE_BITS, SINGLE_BITS, Ball, Binary, Real
 from exactfit.numbers.shortest import short_columns
-
-__all__ = ["digits_of", "mixed_matrix"]
 
 _DOUBLE_EXPONENT, _SINGLE_EXPONENT = 960, 100  # well inside the range of each
 

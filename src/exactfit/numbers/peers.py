@@ -24,13 +24,9 @@ def lent_by(peers: Sequence[Data]) -> tuple[int, set[int]]:
     return digits, places
 
 
-def digits_of(matrix: Matrix, last_place: int | None = None) -> int:
-    """The digits that short entries may borrow.
-
-    Entries that end at the same `last_place` as the matrix does are small, not short, and get 0.
-    """
-    digits, places = lent_by([Data(matrix)])
-    return 0 if last_place in places else digits
+def digits_of(matrix: Matrix) -> int:
+    """The digits that short entries may borrow."""
+    return lent_by([Data(matrix)])[0]
 
 
 def known_digits(numerator: int, radius: int) -> int:

@@ -27,6 +27,7 @@ from exactfit.lattice.integers import (
     to_flint,
 )
 from exactfit.model.covariance import Covariance, Variances, read_weights
+from exactfit.model.posing import column_names, with_ones
 from exactfit.model.products import inner_products
 from exactfit.model.real_options import grid_bounds, real_positions
 from exactfit.numbers import limits
@@ -34,7 +35,7 @@ from exactfit.numbers.convert import as_matrix, as_vector
 from exactfit.numbers.face_value import float_columns, is_written, stacked_parts
 from exactfit.numbers.matrix import Data, FloatMatrix, Integers, Matrix
 from exactfit.numbers.options import whole_number
-from exactfit.numbers.stacking import exact_floats, hstack
+from exactfit.numbers.stacking import hstack
 from exactfit.results import ranking
 from exactfit.results.notes import Note, message
 from exactfit.results.ranking import Ranking, quotient
@@ -210,15 +211,12 @@ def _read(X: Any, y: Any, intercept: bool) -> tuple[Data, Data, tuple[str, ...]]
     target = as_vector(y, exact=is_written(y))
     data = as_matrix(X, exact=is_written(X), flat="column" if target.real.shape[0] > 1 else "row")
     limits.check_dense(data.real.shape[1], "X")
-    samples, p = data.real.shape
-    if target.real.shape[0] != samples:
+    if target.real.shape[0] != (samples := data.real.shape[0]):
         raise InputError(
             f"X has {samples} row(s) but y has {target.real.shape[0]}: one value a row is needed"
         )
-    names = data.names or tuple(f"x{j}" for j in range(p))
-    if intercept:
-        data, names = hstack([data, Data(exact_floats(np.ones((samples, 1))))]), (*names, "1")
-    return data, target, names
+    names = column_names(data)
+    return (with_ones(data), target, (*names, "1")) if intercept else (data, target, names)
 
 
 def _ranges(

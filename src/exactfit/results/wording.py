@@ -201,9 +201,7 @@ _SENTENCES: dict[str, str | Callable[..., str]] = {
         f" {say.option('exact', True)}."
     ),
     # Real columns and magnitudes.
-    "real_estimates": lambda say: (
-        f"The values for the real columns ({say.columns}) are least-squares estimates."
-    ),
+    "real_estimates": lambda say: f"The values for the real columns ({say.columns}) are estimates.",
     "relations_up_to_real": "Relations hold up to multiples of the real columns.",
     "real_uses_all_rows": lambda _, rows: (
         "Each real column uses up a row, and none is left for the others. Give at least"

@@ -13,6 +13,7 @@ import numpy as np
 from flint import fmpz_mat
 
 from exactfit.errors import InputError
+from exactfit.lattice.integers import to_array
 from exactfit.model import bits_needed
 from exactfit.model.posing import pose
 from exactfit.numbers import arithmetic, limits
@@ -122,9 +123,9 @@ def generating_set(values: Data, origin: Data, effort: Effort) -> GeneratingSet:
     reduced = (scaled * grid.inv()).numer_denom()[0].transpose().lll().transpose()
     square: Any = fmpz_mat([reduced.tolist()[k] for k in basis])
     inverse, scale = square.inv().numer_denom()
-    weights = _integers(inverse).T * Fraction(1, int(scale))
+    weights = to_array(inverse).T * Fraction(1, int(scale))
     generators = [part.midpoints()[:, basis] @ weights for part in parts(offsets)]
-    return _measured(values, origin, exact_table(*generators), _integers(reduced))
+    return _measured(values, origin, exact_table(*generators), to_array(reduced))
 
 
 def one_hot_set(values: Data, origin: Data) -> GeneratingSet:
@@ -158,10 +159,6 @@ def _span(offsets: Data, effort: Effort) -> tuple[list[int], list[list[Fraction]
         else:
             rows.append([])
     return basis, [row + [Fraction(0)] * (len(basis) - len(row)) for row in rows]
-
-
-def _integers(matrix: fmpz_mat) -> Integers:
-    return np.array([[*map(int, row)] for row in matrix.tolist()], object)
 
 
 def _measured(values: Data, origin: Data, generators: Data, coordinates: Integers) -> GeneratingSet:

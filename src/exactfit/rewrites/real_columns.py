@@ -62,6 +62,7 @@ def without_real(
         return note("real_dependent")
     effort.reserve(work := completion_work(equations, left.pivots))
     rest = options | {"intercept": False, "bounds": box if box.low else None}
+    rest["any_solution"] = False  # the first vector that fits the looser rows may not complete
     for name in ("noise", "sigma"):
         if options.get(name) is not None:
             sizes = arithmetic.sizes(as_vector(options[name], name, exact=True))[:, 0]

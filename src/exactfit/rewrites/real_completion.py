@@ -39,7 +39,10 @@ def completion_work(equations: Equations, pivots: NDArray[np.intp]) -> float:
 
 
 class Completion(NamedTuple):
-    """Least-squares values, how well the whole vector does, and whether some real values fit."""
+    """Real values, how well the whole vector does, and whether it fits.
+
+    They are those of least squares, unless `any_solution` asks for some that fit.
+    """
 
     values: list[float | Fraction]
     agreement: Agreement
@@ -75,8 +78,10 @@ class Completer:
             whole, vector = self._tested(values)
         misfit, fits = whole.misfit(vector), whole.fits(vector)
         if not fits and (misfit.residuals - misfit.tolerances).max() < math.log2(_HOPEFUL):
-            other, witness = self._tested(values + self._step(misfit, vector, True, minimax=True))
-            fits = other.fits(witness)
+            moved = values + self._step(misfit, vector, True, minimax=True)
+            other, witness = self._tested(moved)
+            if (fits := other.fits(witness)) and self.problem.any_solution:
+                values, whole, vector = moved, other, witness
         return Completion(self._rounded(values, misfit, vector), agreement(whole, vector), fits)
 
     def _tested(self, values: Any) -> tuple[Problem, Vector]:

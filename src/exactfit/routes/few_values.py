@@ -119,8 +119,10 @@ class FewValues:
             yield twins.confirm(problem, answer, relations, self._attempt, effort)
         if self.doubts is not None and not (is_sparse(answer.terms, self.unknowns) and spare > 0):
             self.effort = effort
-            looseness = twins.looseness(self.space, answer)
-            groups = [twins.among(table, [looseness, self.doubts], slack)]
+            doubts = [twins.looseness(self.space, answer), self.doubts]
+            if len(set(answer.numerators)) > 2:  # between the extremes, no side shows a move's way
+                doubts.append(self.space.freedom())
+            groups = [twins.among(table, doubts, slack)]
         elif support and spare >= twins.LEAST_SPARE_ROWS:
             leaning = twins.among(table, twins.nearness(table, support), slack)
             groups = [twins.beside_support(table, support, slack), leaning]

@@ -69,9 +69,9 @@ def listing(names: Sequence[str]) -> str:
 
 def number_columns(table: Table, among: Iterable[int]) -> list[int]:
     """Leave out empty columns, labels and row numbers, with a note on the last two."""
-    kept = []
+    kept, headed = [], any(table.header)
     for column in among:
-        role = _role(table, column)
+        role = _role(table, column, headed)
         if role is None:
             kept.append(column)
         elif role != "nothing":
@@ -103,9 +103,8 @@ def check_no_target_among(table: Table, left_out: Iterable[int]) -> None:
             )
 
 
-def _role(table: Table, column: int) -> str | None:
+def _role(table: Table, column: int, headed: bool) -> str | None:
     name, cells = table.header[column], table.sample(column)
-    headed = any(table.header)
     indexes = _INDEX_NAME.fullmatch(name) or (column == 0 and headed and not name)
     if indexes and all(str(cell).isdecimal() for cell in cells):
         return "row numbers"

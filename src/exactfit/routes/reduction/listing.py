@@ -162,11 +162,8 @@ class _Listing:
         solutions still yields witnesses.
         """
         search, problem, effort = self.search, self.problem, self.effort
-        size, square, extents = (
-            max(1, len(whole.lengths)),
-            whole.square,
-            box_extents(search, problem),
-        )
+        size, square = max(1, len(whole.lengths)), whole.square
+        extents = box_extents(search, problem)
         if whole.expected_nodes() > FEW_NODES:  # begin with a ball of about 32 points
             square = 4 ** ((whole.profile.sum() - log2_ball(size) + 5) / size)
         while True:

@@ -64,9 +64,7 @@ class _Trial(NamedTuple):
     chance: float = 0.0  # of meeting a given vector
     work: float = 0.0
     tour: float = 0.0  # the work of the tour alone
-    realised: float = (
-        1.0  # the share of the predicted nodes that the chain's walks turn out to have
-    )
+    realised: float = 1.0  # the share of the predicted nodes that the chain's walks have had
     is_crowded: bool = False  # most points of the ball lie outside the box
     is_stuck: bool = False  # the tour changed nothing
 
