@@ -24,8 +24,9 @@ REACH = [
     near_limit(30, 1.05, Target(success=0.9)),
     near_limit(60, 1.07, Target(success=0.9, ratio=3)),
     near_limit(100, 1.15, Target()),
-    near_limit(100, 1.11, Target(success=0.9, ratio=3)),
+    near_limit(100, 1.08, Target(success=0.9, seconds=10)),
     near_limit(200, 1.45, Target(success=0.9, seconds=60)),
+    near_limit(200, 1.30, Target(success=0.9, seconds=15)),
 ]
 _PROVABLE = decimals("unique", 100, 1, 550).but(hints=HINTS, peers=(), target=Target(seconds=10))
 PROOFS = [_PROVABLE, unrelated(_PROVABLE).but(name="none")]

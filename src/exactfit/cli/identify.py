@@ -26,7 +26,7 @@ def command(
     sympy: options.Sympy = False,
     quiet: options.Quiet = False,
 ) -> None:
-    """Find a closed form for a number, or say that its digits single out none.
+    """Find a closed form for a number, if its digits show one.
 
     The exit code is 0 with an answer, 1 with none or only guesses, and 2 for bad input.
     """

@@ -44,7 +44,7 @@ def command(
     as_json: options.Json = False,
     quiet: options.Quiet = False,
 ) -> None:
-    """Rank the integer or rational coefficients that fit ordinary noisy data best.
+    """Rank the exact coefficients that fit noisy data best.
 
     The exit code is 0, or 2 for bad input. The output says whether the ranking is proved.
     """

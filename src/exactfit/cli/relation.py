@@ -64,7 +64,7 @@ def command(
     sympy: options.Sympy = False,
     quiet: options.Quiet = False,
 ) -> None:
-    """Find an integer relation among numbers, or the minimal polynomial of one.
+    """Find an integer relation, or a minimal polynomial.
 
     The exit code is 0 with one answer, 1 with none or several, and 2 for bad input.
     """
