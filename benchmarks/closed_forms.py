@@ -64,7 +64,7 @@ def _root(rng: Random) -> tuple[Any, list[Any]]:
 
 def _foreign(rng: Random) -> tuple[Any, list[Any]]:
     return rng.choice([sympy.sin, sympy.erf, sympy.atan])(
-        Rational(rng.randint(12, 99), 11)
+        Rational(rng.randint(12, 99), 101)
     ) * 3, _USUAL
 
 

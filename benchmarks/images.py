@@ -46,7 +46,7 @@ def main(options: Namespace) -> None:
     columns = ["Pixels", "Levels", "Rows", "Recovered", "Wrong", "exactfit", "HiGHS", "Peak memory"]
     print_header("Median times", columns)
     exactfit.solve(*draw(Case(1024, 70), 0)[:2], alphabet=[0, 1])
-    for case in select(CASES, options.cases).values():
+    for case in map(CASES.__getitem__, select(CASES, options.cases)):
         right, wrong, ours, theirs = 0, 0, [], []
         for seed in range(options.first_seed, options.first_seed + (options.seeds or case.seeds)):
             X, y, b = draw(case, seed)

@@ -70,7 +70,7 @@ def main(options: Namespace) -> None:
     columns = ["Columns", "Terms", "Data", "Time limit", "exactfit", "OMP", "Basis pursuit"]
     print_header("Seeds recovered, and the median time", columns)
     exactfit.solve(*draw(Case(1000, 5, 100), 0)[:2])
-    for case in select(CASES, options.cases).values():
+    for case in map(CASES.__getitem__, select(CASES, options.cases)):
         limit = (options.limit or 30) if case.is_deep else None
         methods = [lambda X, y, limit=limit: exactfit.solve(X, y, time_limit=limit).coef]
         if case.digits is None:  # OMP is told the number of terms

@@ -1,6 +1,8 @@
 """The harness must judge fairly: a miss is a miss, and a null problem has no relation."""
 
+from argparse import Namespace
 from fractions import Fraction
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -95,3 +97,12 @@ def test_a_poisson_polynomial_counts_only_if_more_digits_bear_it_out():
     assert is_minimal_polynomial(known, 5, 50)
     assert not is_minimal_polynomial([*known[:-1], 2], 5, 50)
     assert not is_minimal_polynomial([0, *known], 5, 50)
+
+
+@pytest.mark.parametrize(
+    ("suite", "case"), [("sparse", "5-of-1000-44-rows"), ("images", "1024-a-tenth-lit")]
+)
+def test_a_suite_runs_a_chosen_case(suite, case, capsys):
+    options = Namespace(cases=[case], seeds=1, first_seed=0, limit=None)
+    import_module(f"benchmarks.{suite}").main(options)
+    assert "1 of 1" in capsys.readouterr().out
