@@ -11,12 +11,13 @@ from exactfit.errors import InputError
 from exactfit.model.posing import column_names, read_bounds
 from exactfit.model.real_options import real_positions
 from exactfit.model.rules import Relation, as_rules, last_column
+from exactfit.numbers.arithmetic import parts
 from exactfit.numbers.containers import is_container
 from exactfit.numbers.matrix import Data
 from exactfit.results.fit import Fit
 from exactfit.results.notes import Note, message
 from exactfit.results.record import Status
-from exactfit.rewrites.generators import parts, read_alphabet
+from exactfit.rewrites.generators import read_alphabet
 
 # From X, the options, and whether the search may take all the time that is left.
 Solver: TypeAlias = Callable[[Data, dict[str, Any], bool], Fit]

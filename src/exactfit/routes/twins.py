@@ -211,8 +211,7 @@ def confirm(
         part, own = Part(problem, columns, answer), answer.on(columns)
         # Exact equations that hold just where the relations lead, whatever noise y has.
         normals, count = fmpz_mat([[*each.on(columns)[0]] for each in relations]).nullspace()
-        rows = np.array([[*map(int, row)] for row in normals.transpose().tolist()], object)
-        rows = rows[: max(count, 1)]
+        rows = to_array(normals.transpose())[: max(count, 1)]
         y = rows @ np.array(own.numerators, object)[:, None]
         equations = equations_for(exact_ratios(rows * own.denominator), exact_ratios(y), None)
         grid = problem.prior.largest_denominator or answer.denominator

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from exactfit.model.design import TERM_WORK, Design, gram, gram_work, is_dense, pass_work
+from exactfit.model.design import TERM_WORK, Design, dense, gram, gram_work, pass_work
 from exactfit.model.float_table import FloatTable
 from exactfit.model.row_space import RowSpace
 from exactfit.numbers.matrix import Floats
@@ -67,7 +67,7 @@ def quickly(space: RowSpace, y: Floats, levels: Levels, effort: Effort) -> Belie
 
 
 def carefully(table: FloatTable, levels: Levels, effort: Effort) -> Beliefs | None:
-    X, y = table.X if is_dense(table.X) else table.X.toarray(), table.y
+    X, y = dense(table.X), table.y
     run = _Run(levels, effort, careful_work(X) / _USUAL_ROUNDS)
     means, variances = np.full(X.shape[1], run.mean), np.full(X.shape[1], run.variance)
     for _ in run:

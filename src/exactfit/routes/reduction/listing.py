@@ -97,7 +97,7 @@ def tighten(search: Search, problem: Problem) -> None:
 def proof_work(search: Search, problem: Problem) -> float:
     """About the nominal seconds of the complete walk, if the basis were reduced no further."""
     if not search.equations.is_exact:  # a proof allows for far larger residuals than a search does
-        search = search._copy()
+        search = search.snapshot()
         tighten(search, problem)
     return _walk_work(_whole_box(search, problem))
 

@@ -81,7 +81,7 @@ class Search:
     def record(self, problem: Problem, **fields: Any) -> None:
         self.findings[problem.target] = self.findings[problem.target]._replace(**fields)
 
-    def _copy(self) -> Search:
+    def snapshot(self) -> Search:
         """A basis replaces its arrays and never writes to them, so shallow copies do."""
         twin, embedding = copy(self), copy(self.embedding)
         twin.embedding, twin.findings = embedding, list(self.findings)
@@ -147,7 +147,7 @@ class Search:
         spare_bits, spare_work = min(_SPARE_BITS * rank, _SPARE_STEPS // rank**2), math.inf
         while self.core == rank and (left := embedding.bits_left()) > 0:
             if embedding.shortfall == 0 and self.found.solution is None:
-                self.at_errors = self._copy()
+                self.at_errors = self.snapshot()
             bits, stride = min(left, self._bearable), _ANY_STRIDE
             if fine or (embedding.shortfall <= 0 and not self.equations.is_exact):
                 stride = max(2, FINE_BITS // rows, (embedding.total - embedding.shortfall) // 10)
